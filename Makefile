@@ -1,0 +1,76 @@
+# make            the program and the examples      make test        the tests
+# make demo       fit and predict on a small table  make headers     join src/ into the headers
+# make lint       format, linter and analyser       make check-data  checks on the public data
+# make bench      speed, beside other programs      make clean
+#
+# HEADERS=src builds from the sources without joining them. SHARED is the public data's folder.
+
+BUILD ?= build
+HEADERS ?= .
+SHARED ?= ../shared
+CFLAGS ?= -O2
+STANDARD ?= -std=c99
+WARNINGS ?= -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+LDLIBS ?= -lm -pthread
+COMPILE = $(CC) $(STANDARD) $(WARNINGS) $(CFLAGS) -I$(HEADERS)
+GOSPA = $(BUILD)/gospa$(EXE)
+export BUILD HEADERS SHARED CC WARNINGS GOSPA
+
+SOURCES := $(wildcard src/*.h src/*/*.h src/*/*.inc)
+JOINED := $(notdir $(wildcard src/*.h))
+LIBRARY := $(if $(filter src,$(HEADERS)),$(SOURCES),$(JOINED))
+programs = $(patsubst %.c,$(BUILD)/%$(EXE),$(wildcard $(1)))
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard examples/cli/*.c))
+PROGRAM := $(if $(CLI_OBJECTS),$(GOSPA))
+EXAMPLES := $(call programs,examples/*.c)
+TESTS := $(call programs,tests/test_*.c)
+DATA_CHECKS := $(call programs,tests/data/check_*.c)
+IMPLEMENTATION := $(BUILD)/tests/implementation.o
+
+.PHONY: all headers demo test check-data lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAM) $(EXAMPLES)
+
+headers: $(JOINED)
+
+$(JOINED): %.h: src/%.h src/join.awk LICENSE $(SOURCES)
+	awk -f src/join.awk $< LICENSE >$@
+
+$(BUILD)/%.o: %.c | $(LIBRARY)
+	@mkdir -p $(@D)
+	$(COMPILE) -MD -MF $@.d -c $< -o $@
+
+$(GOSPA): $(CLI_OBJECTS)
+	$(CC) $(CFLAGS) $^ -o $@ $(LDLIBS)
+
+$(BUILD)/examples/%$(EXE): examples/%.c $(LIBRARY)
+	@mkdir -p $(@D)
+	$(COMPILE) $< -o $@ $(LDLIBS)
+
+$(BUILD)/tests/%$(EXE): $(BUILD)/tests/%.o $(IMPLEMENTATION)
+	$(CC) $(CFLAGS) $^ -o $@ $(LDLIBS)
+
+test: all $(TESTS)
+	@sh tests/run.sh $(TESTS) $(wildcard tests/test_*.sh)
+
+check-data: $(PROGRAM) $(DATA_CHECKS)
+	@sh tests/run.sh $(DATA_CHECKS) $(wildcard tests/data/check_*.sh)
+
+CODE = $(shell find src examples tests -name '*.[ch]' -o -name '*.inc' -o -name '*.cpp')
+SCRIPTS = $(shell find examples tests -name '*.sh') $(wildcard .ci/run)
+
+lint: $(addprefix lint/,$(CODE) $(SCRIPTS))
+
+lint/%:
+	@sh tests/lint.sh $*
+
+format:
+	clang-format -i $(CODE)
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard tests/*/*.mk examples/*.mk)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
