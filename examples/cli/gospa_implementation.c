@@ -1,0 +1,3 @@
+#define GOSPA_IMPLEMENTATION
+#define GOSPA_THREADS
+#include "gospa.h"

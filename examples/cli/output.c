@@ -1,0 +1,94 @@
+#include "output.h"
+
+#include "messages.h"
+#include "platform.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+NO_RETURN static void fail_to_write(const Output *output) {
+    fail("cannot write %s: %s", output->name, strerror(errno));
+}
+
+Output open_output(const char *path) {
+    Output output = {stdout, "to standard output", 0};
+    if (!path || strcmp(path, "-") == 0)
+        return output;
+    PathKind kind = path_kind(path);
+    if (kind == PATH_FOLDER)
+        fail("cannot write %s: it is a folder", path);
+    output.name = path;
+    output.is_draft = kind != PATH_DEVICE;
+    output.file = output.is_draft ? open_draft(path) : open_file(path, "wb");
+    if (!output.file)
+        fail_to_write(&output);
+    return output;
+}
+
+void check_output(const Output *output) {
+    if (ferror(output->file))
+        fail_to_write(output);
+}
+
+void close_output(Output *output) {
+    show_status_line("");
+    fflush(output->file);
+    check_output(output);
+    if (output->is_draft ? !publish_draft(output->file)
+                         : output->file != stdout && fclose(output->file) != 0)
+        fail_to_write(output);
+    output->file = NULL;
+}
+
+/* A signed number, such as the class -1, is no formula. */
+static int looks_like_formula(const char *text) {
+    text += strspn(text, " \t\r\n");
+    if (*text == '+' || *text == '-')
+        return text[1 + strspn(text + 1, "0123456789.")] != '\0';
+    return *text == '=' || *text == '@';
+}
+
+void put_text(FILE *file, const char *text) {
+    int quoted = strpbrk(text, ",;\t\"\r\n") != NULL;
+    if (quoted)
+        putc('"', file);
+    if (looks_like_formula(text))
+        putc('\'', file);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc('"', file);
+        putc(*text, file);
+    }
+    if (quoted)
+        putc('"', file);
+}
+
+void put_text_cell(FILE *file, const char *text) {
+    putc(',', file);
+    put_text(file, text);
+}
+
+void put_number_cell(FILE *file, double value, int digits) {
+    if (isnan(value))
+        putc(',', file);
+    else
+        fprintf(file, ",%.*g", digits, value == 0 ? 0 : value);
+}
+
+void put_bound_cell(FILE *file, double value, int upward) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*e", DISTANCE_DIGITS - 1, value);
+    double printed = strtod(text, NULL);
+    if (upward ? printed < value : printed > value) {
+        double last_place = pow(10, strtod(strchr(text, 'e') + 1, NULL) - (DISTANCE_DIGITS - 1));
+        printed += upward ? last_place : -last_place;
+    }
+    put_number_cell(file, printed, DISTANCE_DIGITS);
+}
+
+void put_empty_cells(FILE *file, int count) {
+    while (count-- > 0)
+        putc(',', file);
+}

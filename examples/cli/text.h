@@ -1,0 +1,27 @@
+/* Comparing and trimming text. Only ASCII letters have a case; other bytes pass through. */
+#ifndef TEXT_H
+#define TEXT_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+int starts_with(const char *text, const char *start);
+
+/* These four ignore letter case. */
+int compare_words(const char *a, const char *b);
+int same_word(const char *a, const char *b);
+int ends_with(const char *text, const char *ending);
+int contains_word(const char *text, const char *word);
+
+/* The bytes in the blank that starts the text, or 0. Unicode's no-break, thin and zero-width
+   spaces count, since they come along when text is copied from a page. */
+size_t blank_length(const char *text);
+
+/* Cuts the blanks off both ends, in place, and returns the new start. */
+char *trim(char *text);
+
+/* Appends an item to a list with commas, which the caller frees. The list starts as null. */
+char *append_to_list(char *list, const char *item);
+
+#endif
