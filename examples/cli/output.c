@@ -70,11 +70,63 @@ void put_text_cell(FILE *file, const char *text) {
     put_text(file, text);
 }
 
+void put_markup(FILE *file, const char *text) {
+    for (; *text; text++) {
+        if (strchr("<>&\"'", *text))
+            fprintf(file, "&#%d;", *text);
+        else
+            putc((unsigned char)*text < ' ' ? ' ' : *text, file);
+    }
+}
+
+/* Writes backwards from `end` a magnitude that needs no exponent, and returns the start. Returns
+   null for any other, and for one so near a tie that the product's rounding could decide it. */
+static char *format_plainly(char *end, double magnitude, int digits) {
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    int decimals = digits + 3;
+    if (digits > DISTANCE_DIGITS || !(magnitude >= 1e-4))
+        return NULL;
+    while (decimals > 0 && magnitude * powers[decimals] >= powers[digits])
+        decimals--;
+    double scaled = magnitude * powers[decimals];
+    if (decimals == 0)
+        return NULL;
+    uint64_t whole = (uint64_t)(scaled + 0.5);
+    if (fabs(scaled - (double)whole) > 0.499)
+        return NULL;
+    for (; decimals > 0 && whole % 10 == 0; decimals--)
+        whole /= 10;
+    for (; whole > 0 || decimals >= 0; whole /= 10) {
+        *--end = (char)('0' + whole % 10);
+        if (--decimals == 0)
+            *--end = '.';
+    }
+    return end;
+}
+
+static void put_led_number(FILE *file, const char *lead, double value, int digits) {
+    char text[32], *end = text + sizeof text, *start = format_plainly(end, fabs(value), digits);
+    if (!start) {
+        fprintf(file, "%s%.*g", lead, digits, value == 0 ? 0 : value);
+        return;
+    }
+    if (value < 0)
+        *--start = '-';
+    if (*lead)
+        *--start = *lead;
+    fwrite(start, 1, (size_t)(end - start), file);
+}
+
+void put_number(FILE *file, double value, int digits) {
+    put_led_number(file, "", value, digits);
+}
+
 void put_number_cell(FILE *file, double value, int digits) {
     if (isnan(value))
         putc(',', file);
     else
-        fprintf(file, ",%.*g", digits, value == 0 ? 0 : value);
+        put_led_number(file, ",", value, digits);
 }
 
 void put_bound_cell(FILE *file, double value, int upward) {

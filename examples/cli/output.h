@@ -21,6 +21,12 @@ void close_output(Output *output);
 /* A user's text, quoted where needed, and led by an apostrophe if a spreadsheet would run it. */
 void put_text(FILE *file, const char *text);
 
+/* A user's text inside HTML or SVG, or one of their attributes. */
+void put_markup(FILE *file, const char *text);
+
+/* As printf's %.*g, but several times faster. */
+void put_number(FILE *file, double value, int digits);
+
 /* These start with the comma. NaN is an empty cell. */
 void put_text_cell(FILE *file, const char *text);
 void put_number_cell(FILE *file, double value, int digits);

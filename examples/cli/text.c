@@ -65,8 +65,8 @@ char *trim(char *text) {
     return text;
 }
 
-char *append_to_list(char *list, const char *item) {
-    char *longer = list ? format_text("%s, %s", list, item) : copy_text(item);
+char *append_name(char *list, const char *name) {
+    char *longer = format_text("%s%s'%.80s'", list ? list : "", list ? ", " : "", name);
     free(list);
     return longer;
 }

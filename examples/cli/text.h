@@ -21,7 +21,10 @@ size_t blank_length(const char *text);
 /* Cuts the blanks off both ends, in place, and returns the new start. */
 char *trim(char *text);
 
-/* Appends an item to a list with commas, which the caller frees. The list starts as null. */
-char *append_to_list(char *list, const char *item);
+/* Appends a name in quotes to a list for a message. The list starts as null; the caller frees it.
+ */
+char *append_name(char *list, const char *name);
+
+#define MOST_NAMES_LISTED 60
 
 #endif
