@@ -1,2 +1,32 @@
 /* ==== Molecules =============================================================================== */
 #include "api.h"
+
+#include "elements.h"
+
+#include "molecule.h"
+
+#include "copy.h"
+
+#include "store.h"
+
+#include "draft.h"
+
+#include "normalise.h"
+
+#include "rings.h"
+
+#include "matching.h"
+
+#include "kekule.h"
+
+#include "aromatic.h"
+
+#include "perceive.h"
+
+#include "builder.h"
+
+#include "text.h"
+
+#include "smiles_mistakes.h"
+
+#include "smiles.h"
