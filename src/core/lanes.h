@@ -65,11 +65,11 @@ x86-64 the 16-byte vectors that every such machine has. */
     };
 #define GOSPA_LANE_FUNCTION(set, type, name) GOSPA_TARGET_##set GOSPA_INLINE type name##_##set
 #define GOSPA_LANE_BINARY(set, vec, name, result)                                                  \
-    GOSPA_LANE_FUNCTION(set, vec, name)(vec a, vec b) {                                            \
+    GOSPA_TARGET_##set GOSPA_INLINE vec name##_##set(vec a, vec b) {                               \
         return result;                                                                             \
     }
 #define GOSPA_LANE_TERNARY(set, vec, name, result)                                                 \
-    GOSPA_LANE_FUNCTION(set, vec, name)(vec a, vec b, vec c) {                                     \
+    GOSPA_TARGET_##set GOSPA_INLINE vec name##_##set(vec a, vec b, vec c) {                        \
         return result;                                                                             \
     }
 #define GOSPA_LANE_MEMORY(set, real, vec, load, store, broadcast)                                  \
