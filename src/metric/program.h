@@ -33,6 +33,26 @@ typedef struct gospa_program {
     double *cost; /* rows x columns, in memory that the program's user provides */
 } gospa_program;
 
+/* The size of the largest program that a solver's memory must hold, either way round. */
+typedef struct gospa_extent {
+    int rows, columns, terms;
+    int entries; /* the most in the matrix of any one shape */
+} gospa_extent;
+
+GOSPA_PRIVATE gospa_extent gospa_extent_of(const gospa_shape *rows, size_t row_count,
+                                           const gospa_shape *columns, size_t column_count) {
+    gospa_extent extent = {0, 0, 1, 0};
+    for (size_t k = 0; k < row_count + column_count; k++) {
+        const gospa_shape *shape = k < row_count ? &rows[k] : &columns[k - row_count];
+        int *side = k < row_count ? &extent.rows : &extent.columns;
+        *side = GOSPA_MAX(*side, shape->classes);
+        extent.terms = GOSPA_MAX(extent.terms, 1 + shape->directed);
+        extent.entries = GOSPA_MAX(extent.entries, shape->edges[0].start[shape->classes]);
+        extent.entries = GOSPA_MAX(extent.entries, shape->edges[1].start[shape->classes]);
+    }
+    return extent;
+}
+
 /* A primal and dual point, by rows: w is rows x columns, and z is `terms` such matrices. */
 typedef struct gospa_point {
     double *w, *z, *u, *v;
