@@ -30,3 +30,13 @@
 #include "smiles_mistakes.h"
 
 #include "smiles.h"
+
+#include "sd.h"
+
+#include "ctab.h"
+
+#include "v2000.h"
+
+#include "v3000.h"
+
+#include "molfile.h"

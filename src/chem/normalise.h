@@ -77,7 +77,7 @@ GOSPA_PRIVATE void gospa_normalise_oxide(gospa_draft *draft, int atom) {
 
 /* In [NH3][Pt] the nitrogen has a bond too many, so its bond to the metal is a dative one. */
 GOSPA_PRIVATE void gospa_normalise_ligand(gospa_draft *draft, int atom) {
-    const gospa_draft_atom *ligand = &draft->atoms[atom];
+    gospa_draft_atom *ligand = &draft->atoms[atom];
     int valence = gospa_valence(draft, atom);
     if (ligand->element == GOSPA_CARBON && ligand->aromatic)
         valence++;
@@ -90,6 +90,7 @@ GOSPA_PRIVATE void gospa_normalise_ligand(gospa_draft *draft, int atom) {
             gospa_allows_valence(gospa_valences(ligand->element, ligand->charge), valence--))
             return;
         gospa_linked_bond(draft, k)->type = GOSPA_BOND_DATIVE;
+        ligand->stated_valence -= ligand->stated_valence > 0;
         if (link % 2 == 1)
             continue;
         /* Turn the bond round, so that it starts at the donor. */
