@@ -1,4 +1,6 @@
 /* ==== Gaussian processes ====================================================================== */
 #include "api.h"
 
+#include "../core/cholesky.h"
+
 #include "problem.h"

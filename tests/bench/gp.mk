@@ -1,0 +1,14 @@
+# OPENBLAS is how to link it. An OpenBLAS older than the processor falls back to slow kernels, so
+# where there is AVX-512 it is told to use its own kernels for that.
+OPENBLAS ?= -lopenblas
+OPENBLAS_KERNELS = $(shell grep -qs avx512vl /proc/cpuinfo && echo OPENBLAS_CORETYPE=SkylakeX)
+
+$(BUILD)/tests/bench/cholesky$(EXE): tests/bench/cholesky.c $(LIBRARY)
+	@mkdir -p $(@D)
+	$(COMPILE) -Itests $< -o $@ $(OPENBLAS) $(LDLIBS)
+
+.PHONY: bench bench-cholesky
+bench: bench-cholesky
+
+bench-cholesky: $(BUILD)/tests/bench/cholesky$(EXE)
+	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(OPENBLAS_KERNELS) $<
