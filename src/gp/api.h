@@ -14,7 +14,7 @@ Time grows as the cube of the number of training items, and memory as its square
 #include "../core/api.h"
 
 #define GOSPA_MAX_TERMS 64
-#define GOSPA_MAX_CLASSES 256
+#define GOSPA_MAX_CLASSES 64
 
 /* One term's values. To fit, the matrix is count x count and symmetric. To predict, it has a row of
    `count` values for each query, against the training items in their order. */
@@ -61,7 +61,7 @@ typedef struct gospa_gp_summary {
     int class_count;
     const double *weights; /* for standardised targets */
     const double *lengths; /* 0 for a term that is no distance */
-    double noise;          /* its standard deviation, in the targets' units; 0 for a classifier */
+    double noise;          /* a standard deviation, in the units of the targets or of the latents */
     double log_likelihood; /* marginal, of the standardised targets or of the classes */
     uint64_t reserved[8];
 } gospa_gp_summary;

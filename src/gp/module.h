@@ -1,6 +1,20 @@
 /* ==== Gaussian processes ====================================================================== */
 #include "api.h"
 
+#include "../core/dense.h"
+
 #include "../core/cholesky.h"
 
 #include "problem.h"
+
+#include "evidence.h"
+
+#include "probit.h"
+
+#include "sites.h"
+
+#include "tune.h"
+
+#include "posterior.h"
+
+#include "bare.h"
