@@ -1,4 +1,5 @@
-/* Dense algebra against plain loops, on every vector path and across the edges of tiles and blocks. */
+/* Dense algebra against plain loops, on every vector path and across the edges of tiles and blocks.
+ */
 #define GOSPA_STATIC
 #define GOSPA_IMPLEMENTATION
 #define GOSPA_THREADS

@@ -34,10 +34,20 @@ typedef struct gospa_tiling {
 } gospa_tiling;
 
 /* 1/13! down to 1/0! */
-static const double gospa_exp_series[] = {
-    1 / 6227020800.0, 1 / 479001600.0, 1 / 39916800.0, 1 / 3628800.0, 1 / 362880.0,
-    1 / 40320.0,      1 / 5040.0,      1 / 720.0,      1 / 120.0,     1 / 24.0,
-    1 / 6.0,          1 / 2.0,         1.0,            1.0};
+static const double gospa_exp_series[] = {1 / 6227020800.0,
+                                          1 / 479001600.0,
+                                          1 / 39916800.0,
+                                          1 / 3628800.0,
+                                          1 / 362880.0,
+                                          1 / 40320.0,
+                                          1 / 5040.0,
+                                          1 / 720.0,
+                                          1 / 120.0,
+                                          1 / 24.0,
+                                          1 / 6.0,
+                                          1 / 2.0,
+                                          1.0,
+                                          1.0};
 
 #define GOSPA_LANES portable_f64
 #include "dense.inc"

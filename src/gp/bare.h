@@ -70,7 +70,8 @@ GOSPA_PRIVATE void gospa_gp_row(const void *data, const double *parameters, size
 GOSPA_PRIVATE int gospa_gp_check_values(gospa_call *call, const double *values, size_t count,
                                         size_t term, int is_distance) {
     for (size_t j = 0; j < count; j++)
-        if (!gospa_is_finite(values[j]) || fabs(values[j]) > 1e100 || (is_distance && values[j] < 0))
+        if (!gospa_is_finite(values[j]) || fabs(values[j]) > 1e100 ||
+            (is_distance && values[j] < 0))
             return gospa_fail(call, GOSPA_ERROR_ARGUMENT, "terms[%d] holds %s", (int)term,
                               gospa_is_finite(values[j]) && fabs(values[j]) <= 1e100
                                   ? "a negative distance"
@@ -178,8 +179,9 @@ GOSPA_PRIVATE int gospa_gp_train(gospa_call *call, const gospa_gp_training *trai
                                  const double *targets, const gospa_gp_options *options,
                                  gospa_gp *gp) {
     gospa_parameter parameters[2 * GOSPA_MAX_TERMS + 1];
-    gospa_problem problem = {
-        training->count, targets, options->class_count, gospa_gp_row, training, NULL, parameters, 0, 0};
+    gospa_problem problem = {training->count, targets,  options->class_count,
+                             gospa_gp_row,    training, NULL,
+                             parameters,      0,        0};
     gospa_parameter *noise = parameters;
     double score;
     for (size_t t = 0; t < training->term_count; t++)

@@ -123,9 +123,10 @@ GOSPA_PRIVATE void gospa_solve_evidence(gospa_evidence *evidence) {
     gospa_vectors vectors = evidence->algebra.vectors;
     memcpy(evidence->alpha, observed, evidence->count * sizeof *observed);
     gospa_solve_vector(vectors, evidence->matrix, evidence->alpha);
-    evidence->log_likelihood = -0.5 * (gospa_dot(vectors, observed, evidence->alpha, evidence->count) +
-                                       gospa_log_determinant(evidence->matrix) +
-                                       (double)evidence->count * GOSPA_LOG_TWO_PI);
+    evidence->log_likelihood =
+        -0.5 *
+        (gospa_dot(vectors, observed, evidence->alpha, evidence->count) +
+         gospa_log_determinant(evidence->matrix) + (double)evidence->count * GOSPA_LOG_TWO_PI);
 }
 
 /* Everything up to the factor's inverse. Like gospa_cholesky, it returns 0 with no failure of the
@@ -205,7 +206,8 @@ GOSPA_PRIVATE gospa_normal gospa_leave_out(const gospa_evidence *evidence, size_
     double variance = 1 / evidence->inverse_diagonal[i], noise = gospa_evidence_noise(evidence);
     double extra = gospa_row(evidence->extra, evidence->latent)[i];
     gospa_normal left_out;
-    left_out.mean = gospa_row(evidence->observed, evidence->latent)[i] - evidence->alpha[i] * variance;
+    left_out.mean =
+        gospa_row(evidence->observed, evidence->latent)[i] - evidence->alpha[i] * variance;
     left_out.variance = gospa_sound_variance(variance - extra - noise, noise);
     return left_out;
 }

@@ -43,7 +43,7 @@ GOSPA_PRIVATE int gospa_try_condition(gospa_evidence *evidence, gospa_posterior 
     posterior->log_likelihood = 0;
     for (size_t c = 0; c < evidence->observed.rows; c++) {
         evidence->matrix = gospa_posterior_factor(posterior, c);
-        if (!gospa_settle_evidence(evidence, c))
+        if (!gospa_settle_evidence(evidence, c, GOSPA_UNREST_TO_PREDICT))
             return 0;
         posterior->log_likelihood += evidence->log_likelihood;
         memcpy(posterior->weights + c * count, evidence->alpha, count * sizeof(double));
@@ -55,7 +55,8 @@ GOSPA_PRIVATE int gospa_try_condition(gospa_evidence *evidence, gospa_posterior 
 
 /* The posterior at the problem's parameter values, in `arena`, which is not the call's scratch.
    `previous`, if given, is that of the leading rows at the same values: a regression extends its
-   factor, and asks for no old row unless the covariance proves indefinite and the noise must rise. */
+   factor, and asks for no old row unless the covariance proves indefinite and the noise must rise.
+ */
 GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
                                   const gospa_problem *problem, const gospa_posterior *previous,
                                   gospa_posterior *posterior) {
@@ -157,7 +158,8 @@ GOSPA_PRIVATE int gospa_posterior_classify(gospa_call *call, const gospa_posteri
         if (!gospa_solve_rows(&algebra, gospa_posterior_factor(posterior, c), rows))
             return 0;
         for (size_t q = 0; q < query_count; q++) {
-            double known = gospa_dot(algebra.vectors, gospa_row(rows, q), gospa_row(rows, q), count);
+            double known =
+                gospa_dot(algebra.vectors, gospa_row(rows, q), gospa_row(rows, q), count);
             latents[q * latent_count + c].variance =
                 gospa_sound_variance(self[q] + GOSPA_CLASS_BIAS - known, posterior->noise);
         }
@@ -248,7 +250,8 @@ GOSPA_PRIVATE int gospa_get_posterior(gospa_reader *reader, gospa_arena *arena,
     posterior->log_likelihood = numbers[4];
     for (size_t r = 0; r < posterior->factors.rows; r++) {
         double *row = gospa_row(posterior->factors, r);
-        if (!gospa_get_doubles(reader, numbers, 3) || !gospa_get_doubles(reader, row, r % count + 1))
+        if (!gospa_get_doubles(reader, numbers, 3) ||
+            !gospa_get_doubles(reader, row, r % count + 1))
             return 0;
         if (numbers[2] <= 0 || row[r % count] <= 0)
             return gospa_damaged(reader, "a variance is not positive");

@@ -1,8 +1,8 @@
 /* ---- From latent targets to the probabilities of classes ----
 
-A latent's margin is its predictive mean over its deviation, and Phi(margin) is the chance that it is
-positive. Given that just one latent is, each class has a probability in proportion to its odds. The
-odds are raised to a power, the sharpness, that is fitted to leave-one-out margins. */
+A latent's margin is its predictive mean over its deviation, and Phi(margin) is the chance that it
+is positive. Given that just one latent is, each class has a probability in proportion to its odds.
+The odds are raised to a power, the sharpness, that is fitted to leave-one-out margins. */
 #ifndef GOSPA_GP_PROBIT_H
 #define GOSPA_GP_PROBIT_H
 

@@ -11,11 +11,12 @@ approximate likelihood is that of the Gaussian one with the sites held fixed. */
 #include "probit.h"
 
 #define GOSPA_MOST_SWEEPS 40
-#ifndef GOSPA_SITE_DAMPING
-#define GOSPA_SITE_DAMPING 0.8
-#define GOSPA_SITE_TOLERANCE 0.01 /* root mean square, in deviations of the latent targets */
-#endif
+#define GOSPA_SITE_DAMPING 0.95
 #define GOSPA_LEAST_SHRINKAGE 1e-6
+
+/* How far sites may be from settled: a root mean square, in deviations of the latent targets. */
+#define GOSPA_UNREST_TO_TUNE 0.008
+#define GOSPA_UNREST_TO_PREDICT 0.025
 
 /* Close to what the sites are when nothing else is known. */
 GOSPA_PRIVATE void gospa_start_sites(gospa_evidence *evidence) {
@@ -49,12 +50,14 @@ GOSPA_PRIVATE double gospa_move_sites(gospa_evidence *evidence, double share, do
     double *extra = gospa_row(evidence->extra, evidence->latent);
     *constants = 0;
     for (size_t i = 0; i < evidence->count; i++) {
-        double sign = gospa_latent_sign(problem->class_count, evidence->latent, problem->targets[i]);
+        double sign =
+            gospa_latent_sign(problem->class_count, evidence->latent, problem->targets[i]);
         gospa_normal left_out = gospa_leave_out(evidence, i);
         gospa_normal site = gospa_matching_site(left_out, sign);
         double v = left_out.variance, alpha = evidence->alpha[i];
         double gain = v / (v + extra[i]), new_gain = v / (v + site.variance);
-        double shift = new_gain * (site.mean - left_out.mean) - gain * (observed[i] - left_out.mean);
+        double shift =
+            new_gain * (site.mean - left_out.mean) - gain * (observed[i] - left_out.mean);
         double kept = (1 - share) / extra[i], taken = share / site.variance;
         squares += shift * shift / v + (new_gain - gain) * (new_gain - gain);
         *constants += gospa_log_phi(sign * gospa_margin(left_out)) +
@@ -78,7 +81,7 @@ GOSPA_PRIVATE int gospa_sites_are_proper(const gospa_evidence *evidence) {
 }
 
 /* gospa_factor_evidence for any problem: for classes, repeated until the sites settle. */
-GOSPA_PRIVATE int gospa_settle_evidence(gospa_evidence *evidence, size_t latent) {
+GOSPA_PRIVATE int gospa_settle_evidence(gospa_evidence *evidence, size_t latent, double tolerance) {
     double share = GOSPA_SITE_DAMPING, before = HUGE_VAL;
     evidence->latent = latent;
     if (!evidence->problem->class_count)
@@ -88,8 +91,7 @@ GOSPA_PRIVATE int gospa_settle_evidence(gospa_evidence *evidence, size_t latent)
         if (!gospa_factor_evidence(evidence) || !gospa_sites_are_proper(evidence))
             return 0;
         unrest = gospa_move_sites(evidence, 0, &constants);
-        GOSPA_TRACE("    sweep %d n %d unrest %g ll %g\n", sweep, (int)evidence->count, unrest, evidence->log_likelihood + constants);
-        if (unrest < GOSPA_SITE_TOLERANCE || sweep == GOSPA_MOST_SWEEPS) {
+        if (unrest < tolerance || sweep == GOSPA_MOST_SWEEPS) {
             evidence->log_likelihood += constants;
             return 1;
         }

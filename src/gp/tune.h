@@ -11,13 +11,11 @@ covariance is not positive definite is stepped back from, like any that is worse
 
 #define GOSPA_MOST_EVALUATIONS 60
 #define GOSPA_LONGEST_STEP 2.0
-#ifndef GOSPA_SECANTS
 #define GOSPA_SECANTS ((size_t)2)
 #define GOSPA_ENOUGH_GAIN 0.02 /* in log posterior; far below what the data can tell apart */
 #define GOSPA_LEAST_SUBSET 200
 #define GOSPA_MOST_TUNED_CLASSES 2000 /* items; a classifier's evaluation takes several factors */
-#endif
-#define GOSPA_MOST_NOISE 200.0 /* its logarithm */
+#define GOSPA_MOST_NOISE 200.0        /* its logarithm */
 
 typedef struct gospa_point {
     double score; /* log likelihood + log prior */
@@ -79,7 +77,7 @@ GOSPA_PRIVATE int gospa_evaluate(gospa_evidence *evidence, gospa_point *point) {
     memset(point->curvature.at, 0, parameters * point->curvature.stride * sizeof(double));
     point->score = 0;
     for (size_t c = 0; c < evidence->observed.rows; c++) {
-        if (!gospa_settle_evidence(evidence, c) ||
+        if (!gospa_settle_evidence(evidence, c, GOSPA_UNREST_TO_TUNE) ||
             !gospa_add_derivatives(evidence, point->gradient, point->curvature)) {
             gospa_start_sites(evidence);
             return 0;
@@ -88,7 +86,6 @@ GOSPA_PRIVATE int gospa_evaluate(gospa_evidence *evidence, gospa_point *point) {
     }
     for (size_t p = 0; p < parameters; p++)
         gospa_add_prior(&evidence->problem->parameters[p], p, point);
-    GOSPA_TRACE("  eval n %d score %.3f  %.2f %.2f %.2f\n", (int)evidence->count, point->score, point->parameters[0], point->parameters[1], point->parameters[parameters - 1]);
     return gospa_advance(evidence->algebra.call, 1) &&
            gospa_all_finite(point->gradient, parameters);
 }
@@ -182,9 +179,8 @@ GOSPA_PRIVATE double gospa_propose(gospa_tuner *tuner, double *reach) {
     for (int p = 0; p < problem->parameter_count; p++) {
         const gospa_parameter *given = &problem->parameters[p];
         double from = tuner->best.parameters[p];
-        tuner->trial.parameters[p] =
-            gospa_clamp(from + tuner->step[p], GOSPA_MIN(from, given->least),
-                        GOSPA_MAX(from, given->most));
+        tuner->trial.parameters[p] = gospa_clamp(
+            from + tuner->step[p], GOSPA_MIN(from, given->least), GOSPA_MAX(from, given->most));
         gain += 0.5 * tuner->step[p] * tuner->best.gradient[p];
     }
     return gain;
