@@ -17,23 +17,23 @@ covariance is not positive definite is stepped back from, like any that is worse
 #define GOSPA_MOST_TUNED_CLASSES 2000 /* items; a classifier's evaluation takes several factors */
 #define GOSPA_MOST_NOISE 200.0        /* its logarithm */
 
-typedef struct gospa_point {
+typedef struct gospa_probe {
     double score; /* log likelihood + log prior */
     double *parameters, *gradient;
     gospa_matrix curvature; /* the lower triangle of about minus the Hessian */
-} gospa_point;
+} gospa_probe;
 
 typedef struct gospa_tuner {
     gospa_evidence evidence;
-    gospa_point best, trial;
+    gospa_probe best, trial;
     gospa_matrix moves, falls; /* the last steps, and how the gradient fell in them */
     size_t step_count;
     gospa_matrix system;
     double *step, *spare;
 } gospa_tuner;
 
-GOSPA_PRIVATE gospa_point gospa_new_point(gospa_call *call, size_t parameters) {
-    gospa_point point;
+GOSPA_PRIVATE gospa_probe gospa_new_probe(gospa_call *call, size_t parameters) {
+    gospa_probe point;
     point.score = 0;
     point.parameters = GOSPA_SCRATCH(call, double, parameters);
     point.gradient = GOSPA_SCRATCH(call, double, parameters);
@@ -48,8 +48,8 @@ GOSPA_PRIVATE int gospa_begin_tuner(gospa_call *call, const gospa_problem *probl
         return 0;
     gospa_start_sites(&tuner->evidence);
     tuner->evidence.matrix = gospa_new_matrix(call, &call->scratch, problem->count, problem->count);
-    tuner->best = gospa_new_point(call, parameters);
-    tuner->trial = gospa_new_point(call, parameters);
+    tuner->best = gospa_new_probe(call, parameters);
+    tuner->trial = gospa_new_probe(call, parameters);
     tuner->moves = gospa_new_matrix(call, &call->scratch, GOSPA_SECANTS, parameters);
     tuner->falls = gospa_new_matrix(call, &call->scratch, GOSPA_SECANTS, parameters);
     tuner->step_count = 0;
@@ -59,7 +59,7 @@ GOSPA_PRIVATE int gospa_begin_tuner(gospa_call *call, const gospa_problem *probl
     return tuner->spare != NULL;
 }
 
-GOSPA_PRIVATE void gospa_add_prior(const gospa_parameter *parameter, size_t p, gospa_point *point) {
+GOSPA_PRIVATE void gospa_add_prior(const gospa_parameter *parameter, size_t p, gospa_probe *point) {
     double precision = parameter->spread > 0 ? 1 / (parameter->spread * parameter->spread) : 0;
     double off = point->parameters[p] - parameter->centre;
     /* For the log of a weight, minus the Hessian is the information less the gradient. */
@@ -70,7 +70,7 @@ GOSPA_PRIVATE void gospa_add_prior(const gospa_parameter *parameter, size_t p, g
 
 /* Fills in a point from its parameters. Returns 0 where the covariance is not positive definite,
    or if the call fails. */
-GOSPA_PRIVATE int gospa_evaluate(gospa_evidence *evidence, gospa_point *point) {
+GOSPA_PRIVATE int gospa_evaluate(gospa_evidence *evidence, gospa_probe *point) {
     size_t parameters = evidence->parameter_count;
     memcpy(evidence->parameters, point->parameters, parameters * sizeof(double));
     memset(point->gradient, 0, parameters * sizeof(double));
@@ -187,7 +187,7 @@ GOSPA_PRIVATE double gospa_propose(gospa_tuner *tuner, double *reach) {
 }
 
 GOSPA_PRIVATE void gospa_accept_trial(gospa_tuner *tuner) {
-    gospa_point old = tuner->best;
+    gospa_probe old = tuner->best;
     size_t at = tuner->step_count++ % GOSPA_SECANTS;
     for (size_t p = 0; p < tuner->system.rows; p++) {
         gospa_row(tuner->moves, at)[p] = tuner->trial.parameters[p] - old.parameters[p];
