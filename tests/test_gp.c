@@ -194,28 +194,35 @@ static void constant_targets_and_single_items_are_sound(void) {
     }
 }
 
+/* That the class of query q is at least `least`. */
+static double chance_from(int least, int used, size_t q) {
+    double edge = least == 0 ? -9 : least >= used ? 9 : (double)least / used;
+    return 0.5 * erfc((edge - points[MOST + q][0]) / 0.06 / sqrt(2));
+}
+
 /* Classes are strips of the square, blurred. Checks the accuracy, and that it is as claimed. */
 static void check_classes(kernel *k, int classes, int used, double least_accuracy) {
     double accuracy = 0, claimed = 0;
     draw(0);
     for (size_t i = 0; i < MOST + QUERIES; i++)
         targets[i] = fmax(0, fmin(used - 1, floor(used * (points[i][0] + 0.06 * normal()))));
-    set_term(0, k, 150);
-    gospa_gp_free(fit_and_ask(NULL, 1, 150, classes));
+    set_term(0, k, 400);
+    gospa_gp_free(fit_and_ask(NULL, 1, 400, classes));
     for (size_t q = 0; q < QUERIES; q++) {
         const double *row = probabilities + q * (size_t)classes;
-        double sum = 0, best = 0;
+        double sum = 0;
+        int best = 0;
         for (int c = 0; c < classes; c++) {
             CHECK(row[c] > 0 && (c < used || row[c] < 0.05));
             sum += row[c];
-            best = fmax(best, row[c]);
+            best = row[c] > row[best] ? c : best;
         }
         CHECK_NEAR(sum, 1, 1e-12);
-        accuracy += (row[(int)targets[MOST + q]] == best) / (double)QUERIES;
-        claimed += best / QUERIES;
+        accuracy += (chance_from(best, used, q) - chance_from(best + 1, used, q)) / QUERIES;
+        claimed += row[best] / QUERIES;
     }
     CHECK_NEAR(accuracy, 1, 1 - least_accuracy);
-    CHECK_NEAR(claimed, accuracy, 0.05);
+    CHECK_NEAR(claimed, accuracy, 0.04);
 }
 
 static void classes_get_honest_probabilities(void) {

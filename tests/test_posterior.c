@@ -57,8 +57,8 @@ static double score_at(gospa_tuner *tuner, size_t moved, double by) {
     for (size_t p = 0; p < 3; p++)
         tuner->evidence.parameters[p] = tuner->trial.parameters[p] =
             parameters[p].value + (p == moved ? by : 0);
-    for (size_t c = 0; c < tuner->evidence.observed.rows; c++)
-        CHECK(gospa_settle_evidence(&tuner->evidence, c, 1e-10));
+    for (size_t round = 0; round < 3 * tuner->evidence.observed.rows; round++)
+        CHECK(gospa_settle_evidence(&tuner->evidence, round / 3, 1e-9));
     CHECK(gospa_evaluate(&tuner->evidence, &tuner->trial));
     return tuner->trial.score;
 }

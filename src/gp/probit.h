@@ -52,14 +52,15 @@ GOSPA_PRIVATE void gospa_class_probabilities(int class_count, double sharpness,
         probabilities[c] /= sum;
 }
 
-/* The sharpness of greatest posterior, by bisection on its slope. Its prior is log-normal about 1.
+/* The sharpness of greatest posterior, by bisection on its slope. Its prior is log-normal.
    `left_out` has a row of `count` for each latent. */
 GOSPA_PRIVATE double gospa_fit_sharpness(int class_count, const double *targets,
                                          const gospa_normal *left_out, size_t count) {
-    double low = -4, high = 4;
+    /* Between two of several classes, both latents tell the same: the odds count twice. */
+    double centre = class_count > 2 ? log(0.6) : 0, low = -4, high = 4;
     for (int round = 0; round < 14; round++) {
         double middle = (low + high) / 2, sharpness = exp(middle);
-        double slope = -middle / (GOSPA_SHARPNESS_SPREAD * GOSPA_SHARPNESS_SPREAD);
+        double slope = (centre - middle) / (GOSPA_SHARPNESS_SPREAD * GOSPA_SHARPNESS_SPREAD);
         for (size_t i = 0; i < count; i++) {
             double odds[GOSPA_MAX_CLASSES], probabilities[GOSPA_MAX_CLASSES];
             gospa_log_odds(class_count, left_out + i, count, odds);
