@@ -28,7 +28,7 @@ nothing is labelled by its number of neighbours. Graphs that are compared carry 
 
 typedef struct gospa_mlg_options {
     int levels;   /* at least 0; 2 */
-    int radius;   /* at least 1; 1 */
+    int radius;   /* at least 1, if there are levels; 1 */
     double eta;   /* above 0; 0.1 */
     double gamma; /* above 0; 0.1 */
 

@@ -1,0 +1,3 @@
+#define GOSPA_MLG_IMPLEMENTATION
+#define GOSPA_THREADS
+#include "gospa_mlg.h"
