@@ -146,6 +146,38 @@ GOSPA_PRIVATE int gospa_shape_new(gospa_call *call, gospa_arena *arena, const go
     return made;
 }
 
+GOSPA_INLINE int gospa_merges_classes(const gospa_metric *metric) {
+    return metric->solver != GOSPA_SOLVER_INTEGER;
+}
+
+/* The shapes of an array of graphs, in the arena, for this metric's solver; or null. */
+GOSPA_PRIVATE gospa_shape *gospa_prepare_shapes(gospa_call *call, gospa_arena *arena,
+                                                const gospa_metric *metric,
+                                                const gospa_graph *graphs, size_t count) {
+    gospa_shape *shapes;
+    if (!graphs && count > 0)
+        gospa_fail(call, GOSPA_ERROR_ARGUMENT, "the graphs are null");
+    shapes = GOSPA_NEW(call, arena, gospa_shape, count);
+    for (size_t k = 0; shapes && graphs && k < count; k++)
+        if (!gospa_shape_new(call, arena, &graphs[k], gospa_merges_classes(metric), &shapes[k]) ||
+            (k % 256 == 255 && !gospa_advance(call, 0))) {
+            gospa_blame(call, k);
+            return NULL;
+        }
+    return shapes;
+}
+
+/* Two shapes in scratch memory. A fault in x is that of item 1, and one in y that of item 2. */
+GOSPA_PRIVATE int gospa_prepare_pair(gospa_call *call, const gospa_metric *metric,
+                                     const gospa_graph *x, const gospa_graph *y,
+                                     gospa_shape *shapes) {
+    for (size_t k = 0; k < 2; k++)
+        if (!gospa_shape_new(call, &call->scratch, k ? y : x, gospa_merges_classes(metric),
+                             &shapes[k]))
+            return gospa_blame(call, k);
+    return 1;
+}
+
 /* A total order on shapes. Those that tie are at relaxed distance 0 if d(a, a) is 0. */
 GOSPA_PRIVATE int gospa_compare_shapes(const gospa_shape *x, const gospa_shape *y) {
     int order = 0;
