@@ -33,6 +33,9 @@ typedef struct Dataset {
 
 void free_record(Record *record);
 
+/* Its fault, or "ok". */
+const char *status_of(const Record *record);
+
 /* Appends a record that is all zeros, but for its row and a missing value. */
 Record *add_record(Dataset *data);
 

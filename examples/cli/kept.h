@@ -8,11 +8,12 @@
 
 typedef struct Kept Kept;
 
-/* For the distances within `rows` or, unless it is null, from them to `columns`, whose places then
-   follow the rows'. Give whole inputs, so that the file serves any target. A file made from other
-   graphs or another metric is refused. `epsilon_is_free` says that a fit will choose it. */
-Kept *open_kept(const char *path, const Dataset *rows, const Dataset *columns,
-                const gospa_metric *metric, int epsilon_is_free);
+/* For the distances within `rows` or, unless it is null, from them to `columns`, whose places are
+   moved to follow the rows'. Give whole inputs, so that the file serves any target. A file made
+   from other graphs or another metric is refused. `epsilon_is_free` says that a fit will choose it.
+ */
+Kept *open_kept(const char *path, const Dataset *rows, Dataset *columns, const gospa_metric *metric,
+                int epsilon_is_free);
 void close_kept(Kept *kept);
 
 int kept_has_file(const Kept *kept);
@@ -26,5 +27,17 @@ void keep_distance(Kept *kept, double epsilon, size_t place, size_t other, doubl
  */
 double *kept_matrix(Kept *kept, const gospa_context *context, double epsilon, const Dataset *rows,
                     const Dataset *columns);
+
+/* The steps of that, for a program that spreads the tiles over machines. A tile's sides borrow
+   their records; the caller frees only the array. */
+typedef struct Tile {
+    Dataset rows, columns;
+} Tile;
+
+Tile *missing_tiles(const Kept *kept, double epsilon, const Dataset *rows, const Dataset *columns,
+                    size_t *count);
+double *solve_matrix(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
+                     const Dataset *columns);
+void keep_tile(Kept *kept, double epsilon, const Tile *tile, const double *distances);
 
 #endif

@@ -50,9 +50,11 @@ void fail_usage(const char *format, ...) {
 }
 
 void check(gospa_status status, const gospa_error *error, const char *subject) {
-    if (status == GOSPA_UNFINISHED)
-        note("%s", error->message);
-    else if (status != GOSPA_OK)
+    static int was_unfinished;
+    if (status == GOSPA_UNFINISHED && !was_unfinished)
+        note("the work limit left some distances less precise than asked for; --effort raises it");
+    was_unfinished |= status == GOSPA_UNFINISHED;
+    if (status > GOSPA_UNFINISHED)
         fail("%s%s%s", subject ? subject : "", subject ? ": " : "", error->message);
 }
 

@@ -24,8 +24,8 @@ LIKE_PRINTF(1) void note(const char *format, ...);
 NO_RETURN LIKE_PRINTF(1) void fail(const char *format, ...);       /* exit status 1 */
 NO_RETURN LIKE_PRINTF(1) void fail_usage(const char *format, ...); /* exit status 2 */
 
-/* Fails with the library's message, led by `subject` if that is not null. GOSPA_UNFINISHED gets a
-   note and goes on. */
+/* Fails with the library's message, led by `subject` if that is not null. GOSPA_UNFINISHED goes on,
+   with a note the first time. */
 void check(gospa_status status, const gospa_error *error, const char *subject);
 
 /* A line of progress that stays until the next one or the next message; "" removes it. */

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "messages.h"
+#include "platform.h"
 #include "progress.h"
 #include "text.h"
 
@@ -192,7 +193,7 @@ Options parse_options(const char *command, CommandBit bit, int count, char **wor
     if (options.epsilon_grid && !isnan(options.epsilon))
         fail_usage("give --epsilon or --epsilon-grid, not both");
     options.context.threads = options.threads;
-    options.context.progress = show_progress;
+    options.context.progress = is_terminal(stderr) ? show_progress : NULL;
     return options;
 }
 

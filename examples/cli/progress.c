@@ -63,3 +63,17 @@ int show_progress(void *user, const char *stage, double fraction) {
     }
     return 0;
 }
+
+void show_streaming_progress(FILE *rows, const char *stage, double fraction) {
+    if (is_terminal(rows))
+        show_status_line("");
+    else
+        show_progress(NULL, stage, fraction);
+}
+
+void progress_of_trial(const char *name, size_t index, size_t count) {
+    double done = index > 0 ? (double)index / (double)count : 0;
+    progress_within(index > 0 ? name : NULL, done, done);
+    if (index > 0)
+        show_progress(NULL, name, 0);
+}

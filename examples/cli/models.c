@@ -1,0 +1,133 @@
+#include "models.h"
+
+#include "alloc.h"
+#include "input.h"
+#include "platform.h"
+#include "source.h"
+#include "text.h"
+
+#include <math.h>
+#include <string.h>
+
+static const Kernel kernels[] = {
+    {"hybrid", 1, "gospa and counts together; the default for molecules"},
+    {"counts", 1, "the hybrid's terms on counts of substructures"},
+    {"gospa", 0, "exp(-distance^power / length)"},
+    {"mlg", 0, "multiscale Laplacian graph kernel; the default for a TU folder"},
+    {"flg", 0, "feature-space Laplacian graph kernel"},
+    {"tanimoto", 0, "on the presence of environments up to radius 3"},
+    {"wl", 0, "Weisfeiler-Lehman subtrees"},
+    {"shortest-path", 0, "pairs of labels at each path length"},
+    {"neighbourhood-hash", 0, "hashed neighbourhoods"},
+    {"vertex-histogram", 0, "counts of node labels"},
+    {"edge-histogram", 0, "counts of edge labels"},
+    {"subsequence", 0, "on the SMILES text"},
+};
+
+const Kernel *find_kernel(const char *name) {
+    char *names = NULL;
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        if (strcmp(name, kernels[i].name) == 0)
+            return &kernels[i];
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        names = append_name(names, kernels[i].name);
+    fail_usage("there is no kernel '%s'. The kernels are: %s", name, names);
+}
+
+void print_kernels(FILE *file, int for_matrix) {
+    fputs("Kernels:\n", file);
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        if (!for_matrix || !kernels[i].needs_fit)
+            fprintf(file, "  %-22s  %s\n", kernels[i].name, kernels[i].help);
+    putc('\n', file);
+}
+
+const Kernel *next_kernel(const char **list) {
+    size_t length = strcspn(*list, ",");
+    char *name = copy_span(*list, length);
+    const Kernel *kernel = find_kernel(trim(name));
+    free(name);
+    *list = (*list)[length] ? *list + length + 1 : NULL;
+    return kernel;
+}
+
+void check_kernel_options(const Options *options) {
+    int is_laplacian = 0, is_own = 0;
+    for (const char *list = options->kernel; list;) {
+        const Kernel *kernel = next_kernel(&list);
+        is_laplacian |= strcmp(kernel->name, "mlg") == 0 || strcmp(kernel->name, "flg") == 0;
+        is_own |= kernel->needs_fit || strcmp(kernel->name, "gospa") == 0;
+    }
+    if (!is_laplacian && (options->levels >= 0 || options->radius >= 0 || options->samples >= 0 ||
+                          options->dimensions >= 0 || !isnan(options->eta) ||
+                          !isnan(options->gamma) || options->hop_weighting || options->doubling))
+        fail_usage("the options of the Laplacian kernels need --kernel mlg or flg");
+    if (options->landmarks > 0 && (!is_own || path_kind(options->arguments[0]) == PATH_FOLDER))
+        fail_usage("--landmarks is for the hybrid and gospa kernels, on molecules");
+}
+
+Dataset load_measurements(Options *options, const char *path) {
+    int is_folder = path_kind(path) == PATH_FOLDER;
+    if (!options->target && !is_folder)
+        fail_usage("%s needs --target NAME: the column or SD field of the measurements",
+                   options->command);
+    if (!options->kernel)
+        options->kernel = is_folder ? "mlg" : "hybrid";
+    check_kernel_options(options);
+    return load_dataset(options, path);
+}
+
+Dataset training_records(const Dataset *data) {
+    Dataset training = measured_records(data);
+    size_t missing = 0;
+    for (size_t i = 0; i < data->count; i++)
+        missing += !data->records[i].fault && isnan(data->records[i].value);
+    if (missing > 0)
+        note("%s: left out %zu row%s with no target", data->name, missing, plural(missing));
+    if (training.count == 0)
+        fail("%s has no sound record with a target", data->name);
+    return training;
+}
+
+const Learner *learner_for(const char *kernel, const Dataset *data) {
+    if (find_kernel(kernel)->needs_fit && !data->records->molecule)
+        fail("the %s kernel needs molecules, and %s holds graphs; try --kernel mlg or gospa",
+             kernel, data->name);
+    return find_kernel(kernel)->needs_fit || (!strcmp(kernel, "gospa") && data->records->molecule)
+               ? &molecule_learner
+               : &kernel_learner;
+}
+
+Kept *open_kept_for_fit(const Options *options, const Dataset *data) {
+    gospa_metric metric = chosen_metric(options, gospa_fit_defaults().metric);
+    return open_kept(options->distances, data, NULL, &metric, isnan(options->epsilon));
+}
+
+void save_model(Model model, Output *output) {
+    size_t size;
+    void *bytes = model.learner->save(model.state, &size);
+    fwrite(bytes, 1, size, output->file);
+    close_output(output);
+    free(bytes);
+}
+
+Model load_model(Options *options, const char *path) {
+    gospa_section mark = {.tag = KERNEL_MODEL_TAG, .version = INT32_MAX};
+    gospa_error error;
+    size_t size;
+    void *bytes = read_whole_file(path, &size);
+    check(gospa_sections_find(bytes, size, &mark, 1, &error), &error, path);
+    Model model = {mark.version ? &kernel_learner : &molecule_learner, NULL};
+    model.state = model.learner->load(options, path, bytes, size);
+    free(bytes);
+    return model;
+}
+
+gospa_model *load_molecule_model(Options *options, const char *path) {
+    Model model = load_model(options, path);
+    if (model.learner != &molecule_learner)
+        fail("%s needs a model of molecules with the hybrid, counts or gospa kernel, and %s has "
+             "another",
+             options->command, path);
+    return model.state;
+}

@@ -1,0 +1,21 @@
+/* Square SVG plots whose two axes share a range, so that the diagonal is agreement. */
+#ifndef PLOT_H
+#define PLOT_H
+
+#include <stdio.h>
+
+typedef struct Plot {
+    FILE *file;
+    double low, high;
+} Plot;
+
+/* The range is widened to round numbers. Styles are the page's: see report.c. */
+Plot begin_plot(FILE *file, double low, double high, const char *x_title, const char *y_title);
+void end_plot(const Plot *plot, const char *caption);
+
+/* The tip, a user's text, shows under the pointer. */
+void plot_point(const Plot *plot, double x, double y, const char *style, const char *tip);
+void plot_line(const Plot *plot, double from_x, double from_y, double to_x, double to_y,
+               const char *style);
+
+#endif

@@ -1,0 +1,89 @@
+#include "targets.h"
+
+#include "alloc.h"
+#include "input.h"
+#include "number.h"
+#include "text.h"
+
+#include <math.h>
+#include <string.h>
+
+static void drop_missing(Dataset *data, int are_classes) {
+    for (Record *record = data->records; record < data->records + data->count; record++) {
+        if (record->label && is_missing(record->label, are_classes)) {
+            free(record->label);
+            record->label = NULL;
+        }
+    }
+}
+
+/* What the column makes of 1.234 and of 1,234. The mark that more of its values show to be decimal
+   is so here too, and on a tie the point. The other is taken for thousands only if the user says
+   so. */
+static void settle_marks(const Options *options, const Dataset *data, DecimalMark *for_point,
+                         DecimalMark *for_comma) {
+    size_t points = 0, commas = 0;
+    for (size_t i = 0; i < data->count; i++) {
+        DecimalMark mark = data->records[i].label ? mark_shown(data->records[i].label) : 0;
+        points += mark == MARK_POINT;
+        commas += mark == MARK_COMMA;
+    }
+    *for_point = commas > points ? MARK_UNKNOWN : MARK_POINT;
+    *for_comma = commas > points ? MARK_COMMA : MARK_UNKNOWN;
+    if (options->decimal)
+        *for_point = *for_comma = same_word(options->decimal, "comma") ? MARK_COMMA : MARK_POINT;
+}
+
+size_t read_values(const Options *options, Dataset *data) {
+    DecimalMark for_point, for_comma;
+    size_t bad = 0;
+    drop_missing(data, 0);
+    settle_marks(options, data, &for_point, &for_comma);
+    for (Record *record = data->records; record < data->records + data->count; record++) {
+        if (!record->label || record->fault)
+            continue;
+        const char *cause = parse_number(
+            record->label, strchr(record->label, ',') ? for_comma : for_point, &record->value);
+        if (cause) {
+            record->value = NAN;
+            record->fault = format_text("the target '%.60s' %s", record->label, cause);
+            report_bad_record(options, data->name, record);
+            bad++;
+        }
+    }
+    return bad;
+}
+
+int same_class(const char *a, const char *b) {
+    double x, y;
+    return same_word(a, b) ||
+           (!parse_number(a, MARK_POINT, &x) && !parse_number(b, MARK_POINT, &y) && x == y);
+}
+
+int find_class(const Dataset *data, const char *name) {
+    for (int i = 0; i < data->class_count; i++)
+        if (same_class(data->class_names[i], name))
+            return i;
+    return -1;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void read_classes(Dataset *data) {
+    drop_missing(data, 1);
+    data->class_names = allocate(GOSPA_MAX_CLASSES, sizeof *data->class_names);
+    for (const Record *record = data->records; record < data->records + data->count; record++) {
+        if (!record->label || record->fault || find_class(data, record->label) >= 0)
+            continue;
+        if (data->class_count == GOSPA_MAX_CLASSES)
+            fail("%s has more than the limit of %d classes; is the target a measurement?",
+                 data->name, GOSPA_MAX_CLASSES);
+        data->class_names[data->class_count++] = record->label;
+    }
+    qsort(data->class_names, (size_t)data->class_count, sizeof *data->class_names, compare_names);
+    for (Record *record = data->records; record < data->records + data->count; record++)
+        if (record->label && !record->fault)
+            record->value = find_class(data, record->label);
+}
