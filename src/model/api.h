@@ -16,8 +16,10 @@ measurements given to the fit, and then through those of each update. */
 #include "../chem/api.h"
 #include "../metric/api.h"
 
-#define GOSPA_MAX_FULL_MODEL 6000 /* molecules; above it a model takes landmarks by default */
-#define GOSPA_MAX_CLASSES 64
+#define GOSPA_MAX_FULL_MODEL 5000   /* molecules: a larger model takes landmarks by default */
+#define GOSPA_FULL_MODEL_LIMIT 20000 /* molecules in a model without landmarks */
+#define GOSPA_MAX_MOLECULES 2000000  /* in one call, and in one model */
+#define GOSPA_MAX_BATCH 1000         /* of suggestions */
 
 typedef struct gospa_model gospa_model;
 
@@ -167,6 +169,7 @@ typedef struct gospa_summary {
     double offset;         /* the mean of the training values */
     double noise;          /* the standard deviation of a measurement */
     double calibration;    /* the factor by which the fit widened its deviations */
+    double domain_radius;  /* the most that nearest_distance may be, within the domain */
     double left_out_error; /* leave-one-out: the RMSE, or the share of wrong classes */
     uint64_t reserved[8];
 } gospa_summary;
@@ -178,7 +181,7 @@ typedef struct gospa_training_molecule {
     double value;
     int class_index;
 
-    gospa_prediction left_out; /* from all the other training molecules */
+    gospa_prediction left_out; /* from the other measurements; `nearest` is not identical to it */
     int outlier;               /* the measurement is very unlikely under that prediction */
 
     size_t first_identical; /* the first training molecule identical to it: perhaps itself */

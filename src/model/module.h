@@ -1,2 +1,42 @@
 /* ==== Models ================================================================================== */
 #include "api.h"
+
+#include "skeleton.h"
+
+#include "roles.h"
+
+#include "features.h"
+
+#include "identity.h"
+
+#include "index.h"
+
+#include "set.h"
+
+#include "measure.h"
+
+#include "terms.h"
+
+#include "gram.h"
+
+#include "state.h"
+
+#include "options.h"
+
+#include "tuning.h"
+
+#include "cross.h"
+
+#include "full.h"
+
+#include "engines.h"
+
+#include "trust.h"
+
+#include "fit.h"
+
+#include "predict.h"
+
+#include "suggest.h"
+
+#include "store.h"

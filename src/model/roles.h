@@ -1,0 +1,104 @@
+/* ---- The part that each atom plays: a coarse type, so that unlike groups can share a feature ----
+ */
+#ifndef GOSPA_MODEL_ROLES_H
+#define GOSPA_MODEL_ROLES_H
+
+#include "skeleton.h"
+
+typedef enum gospa_role {
+    GOSPA_SATURATED_CARBON,
+    GOSPA_AROMATIC_CARBON,
+    GOSPA_UNSATURATED_CARBON,
+    GOSPA_HALOGEN,
+    GOSPA_ACID,
+    GOSPA_HYDROXYL,
+    GOSPA_OXO,
+    GOSPA_ETHER,
+    GOSPA_BASE,
+    GOSPA_DONOR_NITROGEN,
+    GOSPA_ACCEPTOR_NITROGEN,
+    GOSPA_PLANAR_NITROGEN,
+    GOSPA_OTHER_ATOM
+} gospa_role;
+
+typedef int gospa_atom_test(const gospa_skeleton *skeleton, int atom);
+
+GOSPA_PRIVATE int gospa_count_neighbours(const gospa_skeleton *skeleton, int atom,
+                                         gospa_atom_test *test) {
+    int count = 0;
+    for (int at = skeleton->bonds.start[atom]; at < skeleton->bonds.start[atom + 1]; at++)
+        count += test(skeleton, skeleton->bonds.column[at]);
+    return count;
+}
+
+GOSPA_PRIVATE int gospa_is_unsaturated(const gospa_skeleton *skeleton, int atom) {
+    for (int at = skeleton->bonds.start[atom]; at < skeleton->bonds.start[atom + 1]; at++)
+        if (skeleton->bonds.value[at] > 1)
+            return 1;
+    return 0;
+}
+
+/* =O or =S. */
+GOSPA_PRIVATE int gospa_is_oxo(const gospa_skeleton *skeleton, int atom) {
+    int element = skeleton->atoms[atom].element;
+    return (element == 8 || element == 16) && gospa_heavy_degree(skeleton, atom) == 1 &&
+           gospa_is_unsaturated(skeleton, atom);
+}
+
+GOSPA_PRIVATE int gospa_is_acyl(const gospa_skeleton *skeleton, int atom) {
+    return skeleton->atoms[atom].element != 7 &&
+           gospa_count_neighbours(skeleton, atom, gospa_is_oxo) > 0;
+}
+
+/* It has a pi bond, or a lone pair beside one. Tetrahedral sulfur and phosphorus break the chain.
+ */
+GOSPA_PRIVATE int gospa_is_conjugated(const gospa_skeleton *skeleton, int atom) {
+    int element = skeleton->atoms[atom].element, degree = gospa_heavy_degree(skeleton, atom);
+    if ((element == 15 || element == 16) && degree > 2)
+        return 0;
+    return gospa_is_unsaturated(skeleton, atom) ||
+           ((element == 7 || element == 8 || element == 16) && degree < 4 &&
+            gospa_count_neighbours(skeleton, atom, gospa_is_unsaturated) > 0);
+}
+
+GOSPA_PRIVATE gospa_role gospa_nitrogen_role(const gospa_skeleton *skeleton, int i) {
+    if (!gospa_is_unsaturated(skeleton, i) &&
+        !gospa_count_neighbours(skeleton, i, gospa_is_unsaturated))
+        return GOSPA_BASE;
+    if (skeleton->atoms[i].hydrogens > 0)
+        return GOSPA_DONOR_NITROGEN;
+    return gospa_heavy_degree(skeleton, i) < 3 ? GOSPA_ACCEPTOR_NITROGEN : GOSPA_PLANAR_NITROGEN;
+}
+
+GOSPA_PRIVATE gospa_role gospa_oxygen_role(const gospa_skeleton *skeleton, int i) {
+    const gospa_atom *atom = &skeleton->atoms[i];
+    if ((atom->hydrogens > 0 || atom->charge < 0) &&
+        gospa_count_neighbours(skeleton, i, gospa_is_acyl))
+        return GOSPA_ACID;
+    if (atom->hydrogens > 0)
+        return GOSPA_HYDROXYL;
+    return gospa_heavy_degree(skeleton, i) < 2 ? GOSPA_OXO : GOSPA_ETHER;
+}
+
+GOSPA_PRIVATE gospa_role gospa_role_of(const gospa_skeleton *skeleton, int i) {
+    switch (skeleton->atoms[i].element) {
+    case 6:
+        if (skeleton->atoms[i].aromatic)
+            return GOSPA_AROMATIC_CARBON;
+        return gospa_is_unsaturated(skeleton, i) ? GOSPA_UNSATURATED_CARBON
+                                                 : GOSPA_SATURATED_CARBON;
+    case 7:
+        return gospa_nitrogen_role(skeleton, i);
+    case 8:
+        return gospa_oxygen_role(skeleton, i);
+    case 9:
+    case 17:
+    case 35:
+    case 53:
+        return GOSPA_HALOGEN;
+    default:
+        return GOSPA_OTHER_ATOM;
+    }
+}
+
+#endif /* GOSPA_MODEL_ROLES_H */
