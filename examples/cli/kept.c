@@ -5,8 +5,6 @@
 #include "kept_file.h"
 #include "progress.h"
 
-#define TILE 128 /* graphs along a side */
-
 struct Kept {
     gospa_metric metric;
     KeptTable table;
@@ -84,11 +82,38 @@ void keep_distance(Kept *kept, double epsilon, size_t place, size_t other, doubl
         append_distance(&kept->file, epsilon, place, other, distance);
 }
 
+static void solve(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
+                  const Dataset *columns, double *distances) {
+    gospa_graph *x = graphs_of(rows), *y = columns ? graphs_of(columns) : NULL;
+    gospa_error error;
+    check(gospa_distance_matrix(context, x, rows->count, y, (columns ? columns : rows)->count,
+                                metric, distances, &error),
+          &error, NULL);
+    free(x);
+    free(y);
+}
+
+double *solve_matrix(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
+                     const Dataset *columns) {
+    double *distances = allocate_matrix(rows->count, (columns ? columns : rows)->count);
+    solve(context, metric, rows, columns, distances);
+    return distances;
+}
+
+/* It borrows the set's array of records. */
 static Dataset side_of_tile(const Dataset *data, size_t first) {
     Dataset side = *data;
     side.records += first;
-    side.count = data->count - first < TILE ? data->count - first : TILE;
+    side.count = data->count - first < TILE_SIDE ? data->count - first : TILE_SIDE;
     return side;
+}
+
+static int is_known(const Kept *kept, double epsilon, Dataset down, Dataset across) {
+    for (size_t i = 0; i < down.count; i++)
+        for (size_t j = 0; j < across.count; j++)
+            if (recall_distance(kept, epsilon, down.records[i].place, across.records[j].place) < 0)
+                return 0;
+    return 1;
 }
 
 Tile *missing_tiles(const Kept *kept, double epsilon, const Dataset *rows, const Dataset *columns,
@@ -96,61 +121,53 @@ Tile *missing_tiles(const Kept *kept, double epsilon, const Dataset *rows, const
     Tile *tiles = NULL;
     size_t capacity = 0;
     *count = 0;
-    for (size_t row = 0; row < rows->count; row += TILE) {
-        for (size_t column = 0; column < (columns ? columns->count : row + 1); column += TILE) {
-            Tile tile = {side_of_tile(rows, row), side_of_tile(columns ? columns : rows, column)};
-            int is_known = 1;
-            for (size_t i = 0; i < tile.rows.count; i++)
-                for (size_t j = 0; is_known && j < tile.columns.count; j++)
-                    is_known = recall_distance(kept, epsilon, tile.rows.records[i].place,
-                                               tile.columns.records[j].place) >= 0;
-            if (!is_known) {
-                tiles = grow(tiles, &capacity, *count + 1, sizeof *tiles);
-                tiles[(*count)++] = tile;
-            }
+    for (size_t row = 0; row < rows->count; row += TILE_SIDE) {
+        for (size_t column = 0; column < (columns ? columns->count : row + 1);
+             column += TILE_SIDE) {
+            if (is_known(kept, epsilon, side_of_tile(rows, row),
+                         side_of_tile(columns ? columns : rows, column)))
+                continue;
+            tiles = grow(tiles, &capacity, *count + 1, sizeof *tiles);
+            tiles[(*count)++] = (Tile){row, column};
         }
     }
     return tiles;
 }
 
-void keep_tile(Kept *kept, double epsilon, const Tile *tile, const double *distances) {
-    for (size_t i = 0; i < tile->rows.count; i++)
-        for (size_t j = 0; j < tile->columns.count; j++)
-            keep_distance(kept, epsilon, tile->rows.records[i].place,
-                          tile->columns.records[j].place, *distances++);
+void solve_tile(const gospa_context *context, const gospa_metric *metric, Tile tile,
+                const Dataset *rows, const Dataset *columns, double *distances) {
+    Dataset down = side_of_tile(rows, tile.row);
+    Dataset across = side_of_tile(columns ? columns : rows, tile.column);
+    solve(context, metric, &down, columns || tile.row != tile.column ? &across : NULL, distances);
 }
 
-double *solve_matrix(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
-                     const Dataset *columns) {
-    int is_square =
-        !columns || (columns->records == rows->records && columns->count == rows->count);
-    size_t width = is_square ? rows->count : columns->count;
-    gospa_graph *x = graphs_of(rows), *y = is_square ? NULL : graphs_of(columns);
-    double *distances = allocate_matrix(rows->count, width);
-    gospa_error error;
-    check(gospa_distance_matrix(context, x, rows->count, y, width, metric, distances, &error),
-          &error, NULL);
-    free(x);
-    free(y);
-    return distances;
+void keep_tile(Kept *kept, double epsilon, Tile tile, const Dataset *rows, const Dataset *columns,
+               const double *distances) {
+    Dataset down = side_of_tile(rows, tile.row);
+    Dataset across = side_of_tile(columns ? columns : rows, tile.column);
+    for (size_t i = 0; i < down.count; i++)
+        for (size_t j = 0; j < across.count; j++)
+            keep_distance(kept, epsilon, down.records[i].place, across.records[j].place,
+                          *distances++);
 }
 
 double *kept_matrix(Kept *kept, const gospa_context *context, double epsilon, const Dataset *rows,
                     const Dataset *columns) {
     const Dataset *across = columns ? columns : rows;
     double *matrix = allocate_matrix(rows->count, across->count);
+    double *distances = allocate_matrix(1, TILE_CELLS);
     gospa_metric metric = kept->metric;
     size_t count;
     Tile *tiles = missing_tiles(kept, epsilon, rows, columns, &count);
     metric.epsilon = epsilon;
     for (size_t i = 0; i < count; i++) {
         progress_within("distances", (double)i / (double)count, (double)(i + 1) / (double)count);
-        double *distances = solve_matrix(context, &metric, &tiles[i].rows, &tiles[i].columns);
-        keep_tile(kept, epsilon, &tiles[i], distances);
-        free(distances);
+        solve_tile(context, &metric, tiles[i], rows, columns, distances);
+        keep_tile(kept, epsilon, tiles[i], rows, columns, distances);
     }
     progress_within(NULL, 0, 0);
     free(tiles);
+    free(distances);
     for (size_t i = 0; i < rows->count; i++)
         for (size_t j = 0; j < across->count; j++)
             matrix[i * across->count + j] =

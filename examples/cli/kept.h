@@ -28,16 +28,25 @@ void keep_distance(Kept *kept, double epsilon, size_t place, size_t other, doubl
 double *kept_matrix(Kept *kept, const gospa_context *context, double epsilon, const Dataset *rows,
                     const Dataset *columns);
 
-/* The steps of that, for a program that spreads the tiles over machines. A tile's sides borrow
-   their records; the caller frees only the array. */
+/* The same with nothing kept. */
+double *solve_matrix(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
+                     const Dataset *columns);
+
+/* The steps of kept_matrix, for a program that spreads the tiles over machines. */
+enum {
+    TILE_SIDE = 128,
+    TILE_CELLS = TILE_SIDE * TILE_SIDE
+};
+
 typedef struct Tile {
-    Dataset rows, columns;
+    size_t row, column; /* its first */
 } Tile;
 
 Tile *missing_tiles(const Kept *kept, double epsilon, const Dataset *rows, const Dataset *columns,
                     size_t *count);
-double *solve_matrix(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
-                     const Dataset *columns);
-void keep_tile(Kept *kept, double epsilon, const Tile *tile, const double *distances);
+void solve_tile(const gospa_context *context, const gospa_metric *metric, Tile tile,
+                const Dataset *rows, const Dataset *columns, double *distances);
+void keep_tile(Kept *kept, double epsilon, Tile tile, const Dataset *rows, const Dataset *columns,
+               const double *distances);
 
 #endif
