@@ -4,10 +4,6 @@
 
 #include "steps.h"
 
-#ifndef TUNE
-#define TUNE(name, value) (value)
-#endif
-
 typedef struct gospa_aim {
     double tolerance; /* on the distance */
     double cutoff;    /* stop when the cost is known to be above this; HUGE_VAL for never */
@@ -68,20 +64,22 @@ GOSPA_PRIVATE double gospa_mean_degree(const gospa_shape *shape) {
 
 /* Pock and Chambolle's diagonal steps, with the row and column sums weighted like part of a mean
    row of r. They converge if both sums count in full against tau. The two overlap only on constant
-   matrices, where r is weak, so the bold pace counts less; the bounds hold whatever happens. */
+   matrices, where r is weak, so the bold pace counts less; the bounds hold whatever happens.
+   The constants here and below sit on a flat optimum of step counts, for molecules and for random
+   graphs alike, at epsilon from 0.4 to 3. */
 GOSPA_PRIVATE gospa_pace gospa_choose_pace(const gospa_program *program, int bold) {
     const gospa_shape *x = program->x, *y = program->y;
     double degree = (gospa_mean_degree(x) + gospa_mean_degree(y)) / (x->reach + y->reach);
-    double weight = TUNE(y, 0.57) * degree * program->terms;
-    double for_rows = weight * pow(y->nodes / 16.0, TUNE(h, 0.3));
-    double for_columns = weight * pow(x->nodes / 16.0, TUNE(h, 0.3));
+    double weight = 0.57 * degree * program->terms;
+    double for_rows = weight * cbrt(GOSPA_MIN(y->nodes, 48) / 16.0);
+    double for_columns = weight * cbrt(GOSPA_MIN(x->nodes, 48) / 16.0);
     gospa_pace pace;
     pace.row_step = for_rows / y->nodes;
     pace.column_step = for_columns / x->nodes;
-    pace.sums_in_primal = (bold ? TUNE(ov, 0.6) : 1.01) * (for_rows + for_columns);
-    pace.least_in_primal = TUNE(lp, 1.01) * (for_rows + for_columns);
-    pace.least_degree = TUNE(ld, 0.1) * degree;
-    pace.first_mass = TUNE(w0, 2);
+    pace.sums_in_primal = (bold ? 0.57 : 1.01) * (for_rows + for_columns);
+    pace.least_in_primal = 1.01 * (for_rows + for_columns);
+    pace.least_degree = 0.1 * degree;
+    pace.first_mass = 2;
     return pace;
 }
 
@@ -96,13 +94,22 @@ GOSPA_PRIVATE double gospa_rounding_error(const gospa_grid *grid, const gospa_pr
            (in_sums * program->penalty + in_entries * (program->penalty + program->slope));
 }
 
+/* Runs lengthen as the work goes on, but are short when the bounds have nearly met. A constant pull
+   of about 1 / steps does as well as Halpern's 1 / (k + 2), and spares a multiplication. */
+GOSPA_PRIVATE void gospa_plan_run(gospa_run *run, long taken, int nearly_met) {
+    double steps = (12 + 0.15 * (double)GOSPA_MIN(taken, 6000)) * (nearly_met ? 0.6 : 1);
+    run->steps = (long)steps;
+    run->slack = 1.25 * steps + 5;
+    run->keep = 1 - 1 / run->slack;
+}
+
 /* Balances the steps by the ways that the two sides travelled, a quarter of the way in the
    logarithm. `balance` is the product of all tilts, and is kept within the range of a float. */
 GOSPA_PRIVATE double gospa_next_tilt(const gospa_run *run, double *balance) {
     double tilt = 1;
     if (run->primal_travel > 0 && run->dual_travel > 0)
-        tilt = pow(run->dual_travel / run->primal_travel, TUNE(adapt, 0.125));
-    tilt = GOSPA_MAX(1 / TUNE(mt, 2), GOSPA_MIN(tilt, TUNE(mt, 2)));
+        tilt = sqrt(sqrt(sqrt(run->dual_travel / run->primal_travel)));
+    tilt = GOSPA_MAX(0.5, GOSPA_MIN(tilt, 2));
     if (*balance * tilt > 1e9 || *balance * tilt < 1e-9)
         tilt = 1;
     *balance *= tilt;
@@ -117,6 +124,7 @@ GOSPA_PRIVATE void gospa_descend_with(gospa_descender *descent, const gospa_step
     gospa_grid *grid = &descent->grid;
     gospa_pace pace = gospa_choose_pace(program, !stepper->kind.is_double);
     double empty = program->offset + program->penalty * (program->x->nodes + program->y->nodes) / 2;
+    double allowed = 1 - gospa_closing_ratio(program, aim.tolerance);
     double error, balance, marked_gap = HUGE_VAL;
     long taken = 0, marked_at = 0;
     gospa_run run;
@@ -124,18 +132,14 @@ GOSPA_PRIVATE void gospa_descend_with(gospa_descender *descent, const gospa_step
     error = gospa_rounding_error(grid, program) + DBL_EPSILON * empty;
     memset(&run, 0, sizeof run);
     run.lambda = program->slope / (program->terms * program->penalty);
-    balance = run.tilt =
-        TUNE(omega, 6) * pow(GOSPA_MAX(0.05, GOSPA_MIN(run.lambda, 8)), TUNE(omp, 1));
+    balance = run.tilt = 6 * pow(GOSPA_MAX(0.05, GOSPA_MIN(run.lambda, 8)), 0.9);
     stepper->start(grid, program, &pace);
     descent->has_point = 1;
     do {
-        run.steps = (long)(TUNE(first, 15) + TUNE(grow, 0.15) * (double)GOSPA_MIN(taken, 6000));
-        run.slack = ((double)run.steps + TUNE(ab, 4)) / TUNE(pull, 0.8);
-        run.keep = 1 - 1 / run.slack;
+        gospa_plan_run(&run, taken, bounds->upper - bounds->lower < 1.5 * allowed * bounds->upper);
         stepper->run(grid, &run);
         taken += run.steps;
         descent->steps += run.steps;
-        (void)TUNE(runs, 0);
         if ((taken > 200 && !gospa_advance(grid->call, 0)) || gospa_failed(grid->call))
             return;
         if (!gospa_is_finite(run.primal_travel + run.dual_travel + run.bounds.upper)) {

@@ -100,7 +100,7 @@ GOSPA_PRIVATE int gospa_grid_new(gospa_call *call, gospa_extent extent, gospa_gr
     }
     grid->place = GOSPA_SCRATCH(call, int, 2 * longest);
     grid->margins = GOSPA_SCRATCH(call, double, (rows + columns) * GOSPA_MARGINS);
-    grid->lines = GOSPA_SCRATCH(call, double, gospa_product(rows * fields, columns));
+    grid->lines = GOSPA_SCRATCH(call, double, gospa_product(rows, fields * columns + GOSPA_WIDEST));
     return grid->lines != NULL;
 }
 
@@ -246,7 +246,7 @@ GOSPA_PRIVATE void gospa_grid_set(gospa_grid *grid, const gospa_program *program
     is_light = x->edges[0].start[program->rows] <= 4096; /* a whole run needs no poll */
     grid->span = grid->terms == 1 && grid->blocks <= kind.picks && is_light ? grid->blocks : 0;
     grid->stride = (size_t)grid->blocks * (size_t)kind.width;
-    grid->line = grid->stride * (size_t)(GOSPA_Z + GOSPA_TERM_FIELDS * grid->terms);
+    grid->line = grid->stride * (size_t)(GOSPA_Z + GOSPA_TERM_FIELDS * grid->terms) + GOSPA_WIDEST;
     grid->height =
         gospa_round_up((size_t)program->rows, (size_t)GOSPA_MAX(kind.width, GOSPA_GROUP));
     grid->margin = grid->height + grid->stride;
