@@ -1,7 +1,7 @@
 # make            the program and the examples      make test        the tests
 # make demo       fit and predict on a small table  make headers     join src/ into the headers
 # make lint       format, linter and analyser       make check-data  checks on the public data
-# make bench      speed, beside other programs      make clean
+# make bench      speed, beside other programs      make install     also uninstall, dist and clean
 #
 # HEADERS=src builds from the sources without joining them. SHARED is the public data's folder.
 
