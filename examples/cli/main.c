@@ -125,7 +125,7 @@ int main(int count, char **words) {
     else if (wants_help)
         print_overview(stdout);
     else if (strcmp(words[1], "--version") == 0)
-        puts("gospa 1.0.0");
+        printf("gospa %d.%d.%d\n", GOSPA_VERSION_MAJOR, GOSPA_VERSION_MINOR, GOSPA_VERSION_PATCH);
     else
         run_command(find_command(words[1]), count - 2, words + 2);
     Output output = open_output(NULL);

@@ -27,7 +27,7 @@ static int is_other_kernel(const Options *options) {
 
 static void check_usage(const Options *options) {
     check_kernel_options(options);
-    if (options->kernel && find_kernel(options->kernel)->needs_fit)
+    if (options->kernel && find_kernel(options->kernel)->traits & FITTED)
         fail_usage("the %s kernel's weights come from a fit, so it has no matrix of its own; see "
                    "gospa matrix --help for those that do",
                    options->kernel);

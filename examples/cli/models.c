@@ -10,11 +10,12 @@
 #include <string.h>
 
 static const Kernel kernels[] = {
-    {"hybrid", 1, "gospa and counts together; the default for molecules"},
-    {"counts", 1, "the hybrid's terms on counts of substructures"},
-    {"gospa", 0, "exp(-distance^power / length)"},
-    {"mlg", 0, "multiscale Laplacian graph kernel; the default for a TU folder"},
-    {"flg", 0, "feature-space Laplacian graph kernel"},
+    {"hybrid", FITTED | OWN, "gospa and counts together; the default for molecules"},
+    {"counts", FITTED | OWN, "the hybrid's terms on counts of substructures"},
+    {"gospa", OWN, "exp(-distance^power / length)"},
+    {"mlg", LAPLACIAN, "multiscale Laplacian graph kernel; the default for a TU folder"},
+    {"mlg-mixture", FITTED | LAPLACIAN, "mlg at several scales, with fitted weights"},
+    {"flg", LAPLACIAN, "feature-space Laplacian graph kernel"},
     {"tanimoto", 0, "on the presence of environments up to radius 3"},
     {"wl", 0, "Weisfeiler-Lehman subtrees"},
     {"shortest-path", 0, "pairs of labels at each path length"},
@@ -37,7 +38,7 @@ const Kernel *find_kernel(const char *name) {
 void print_kernels(FILE *file, int for_matrix) {
     fputs("Kernels:\n", file);
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
-        if (!for_matrix || !kernels[i].needs_fit)
+        if (!for_matrix || !(kernels[i].traits & FITTED))
             fprintf(file, "  %-22s  %s\n", kernels[i].name, kernels[i].help);
     putc('\n', file);
 }
@@ -52,17 +53,16 @@ const Kernel *next_kernel(const char **list) {
 }
 
 void check_kernel_options(const Options *options) {
-    int is_laplacian = 0, is_own = 0;
-    for (const char *list = options->kernel; list;) {
-        const Kernel *kernel = next_kernel(&list);
-        is_laplacian |= strcmp(kernel->name, "mlg") == 0 || strcmp(kernel->name, "flg") == 0;
-        is_own |= kernel->needs_fit || strcmp(kernel->name, "gospa") == 0;
-    }
-    if (!is_laplacian && (options->levels >= 0 || options->radius >= 0 || options->samples >= 0 ||
-                          options->dimensions >= 0 || !isnan(options->eta) ||
-                          !isnan(options->gamma) || options->hop_weighting || options->doubling))
+    int traits = 0;
+    for (const char *list = options->kernel; list;)
+        traits |= next_kernel(&list)->traits;
+    if (!(traits & LAPLACIAN) &&
+        (options->levels >= 0 || options->radius >= 0 || options->samples >= 0 ||
+         options->dimensions >= 0 || !isnan(options->eta) || !isnan(options->gamma) ||
+         options->hop_weighting || options->doubling))
         fail_usage("the options of the Laplacian kernels need --kernel mlg or flg");
-    if (options->landmarks > 0 && (!is_own || path_kind(options->arguments[0]) == PATH_FOLDER))
+    if (options->landmarks > 0 &&
+        (!(traits & OWN) || path_kind(options->arguments[0]) == PATH_FOLDER))
         fail_usage("--landmarks is for the hybrid and gospa kernels, on molecules");
 }
 
@@ -90,12 +90,11 @@ Dataset training_records(const Dataset *data) {
 }
 
 const Learner *learner_for(const char *kernel, const Dataset *data) {
-    if (find_kernel(kernel)->needs_fit && !data->records->molecule)
+    int traits = find_kernel(kernel)->traits;
+    if (traits == (FITTED | OWN) && !data->records->molecule)
         fail("the %s kernel needs molecules, and %s holds graphs; try --kernel mlg or gospa",
              kernel, data->name);
-    return find_kernel(kernel)->needs_fit || (!strcmp(kernel, "gospa") && data->records->molecule)
-               ? &molecule_learner
-               : &kernel_learner;
+    return traits & OWN && data->records->molecule ? &molecule_learner : &kernel_learner;
 }
 
 Kept *open_kept_for_fit(const Options *options, const Dataset *data) {

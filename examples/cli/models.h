@@ -5,9 +5,15 @@
 #include "learner.h"
 #include "output.h"
 
+enum {
+    FITTED = 1, /* it has no matrix until its weights are fitted */
+    OWN = 2,    /* the library's models have it, for molecules */
+    LAPLACIAN = 4
+};
+
 typedef struct Kernel {
     const char *name;
-    int needs_fit; /* to have a matrix */
+    int traits;
     const char *help;
 } Kernel;
 

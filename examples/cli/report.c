@@ -208,8 +208,18 @@ static void put_kernel(FILE *file, int is_classifier, const Result *result, int 
     fprintf(file, "<td>%.1f\n", result->seconds);
 }
 
+/* A page is passed around, and the folders above a file are nobody's business. */
+static const char *last_name(const char *path) {
+    const char *name = path;
+    for (; *path; path++)
+        if ((*path == '/' || *path == '\\') && path[1])
+            name = path + 1;
+    return name;
+}
+
 static void put_head(FILE *file, const char *target, const Dataset *data, const Splits *splits) {
-    char *title = format_text("Predicting %s in %s", target ? target : "the class", data->name);
+    char *title =
+        format_text("Predicting %s in %s", target ? target : "the class", last_name(data->name));
     fputs("<!DOCTYPE html>\n<html lang='en'><meta charset='utf-8'>\n"
           "<meta name='viewport' content='width=device-width'>\n<title>",
           file);

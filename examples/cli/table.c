@@ -82,20 +82,26 @@ static Candidate better(Candidate old, Candidate next) {
     return next.rank > old.rank || (next.rank == old.rank && next.width > old.width) ? next : old;
 }
 
+/* A row of bare separators has width 0. */
 static Candidate try_separators(Table *table, size_t offset, Column *columns, size_t count) {
     Candidate best = try_header(table, offset, NO_SEPARATOR, columns, count);
-    for (const char *separator = "\t;,"; *separator; separator++)
-        best = better(best, try_header(table, offset, *separator, columns, count));
+    for (const char *separator = "\t;,"; *separator && best.width > 0; separator++) {
+        Candidate next = try_header(table, offset, *separator, columns, count);
+        best = next.width == 0 ? next : better(best, next);
+    }
     return best;
 }
 
-/* If no row holds the first column, it gives the first with several cells, for the message. */
+/* A row that holds every column may yet be a title, such as "SMILES, with names", so the one after
+   it is tried too. If none holds the key, it gives the first with several cells, for the message.
+ */
 static Candidate find_table_header(Table *table, Column *columns, size_t count) {
     Candidate best = {0};
     size_t offset = 0;
-    for (int line = 0; line <= MOST_LINES_ABOVE_HEADER && best.rank != (ALL_COLUMNS | KEY_WHOLE);
+    for (int line = 0, is_last = 0; line <= MOST_LINES_ABOVE_HEADER && !is_last;
          line++, offset = next_line(table->source, offset)) {
         Candidate next = try_separators(table, offset, columns, count);
+        is_last = best.rank == (ALL_COLUMNS | KEY_WHOLE) && next.width > 0;
         if (next.rank > 0 || best.width < 2)
             best = better(best, next);
     }
