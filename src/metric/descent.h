@@ -170,7 +170,9 @@ GOSPA_PRIVATE int gospa_descend(gospa_call *call, gospa_descender *descent,
     descent->steps = 0;
     descent->has_point = 0;
     descent->grid.call = call;
-    if (program->rows == 0 || program->columns == 0 || !(program->slope > 0) ||
+    if (program->rows == 0 || program->columns == 0)
+        bounds->lower = bounds->upper;
+    if (bounds->lower == bounds->upper || !(program->slope > 0) ||
         !(program->slope < 1e15 * program->penalty) || program->penalty < 1e-280)
         return 1;
     if (program->slope < 1e4 * program->penalty)
