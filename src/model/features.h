@@ -9,7 +9,7 @@ Saved models depend on every rule here and in roles.h: a change needs a new vers
 
 typedef enum gospa_family {
     GOSPA_GROUPS,           /* atoms by several typings, and each with its neighbours */
-    GOSPA_ENVIRONMENTS,     /* Morgan-style, up to radius 2 */
+    GOSPA_ENVIRONMENTS,     /* Morgan-style up to radius 2, of atoms' types and of their roles */
     GOSPA_PROPERTIES,       /* of the whole molecule: donors, rings, rotatable bonds and so on */
     GOSPA_CLOSE_PAIRS,      /* two roles and the number of bonds between them, up to 3 */
     GOSPA_PAIRS,            /* the same at any distance */
@@ -87,6 +87,9 @@ GOSPA_PRIVATE void gospa_note_environments(gospa_census *census) {
     for (int i = 0; i < census->skeleton->count; i++)
         census->skeleton->colours[i] = gospa_atom_type(census->skeleton, i);
     gospa_note_colours(census, 0, 2);
+    for (int i = 0; i < census->skeleton->count; i++)
+        census->skeleton->colours[i] = (uint64_t)census->roles[i];
+    gospa_note_colours(census, 1, 2);
 }
 
 GOSPA_PRIVATE void gospa_note_properties(gospa_census *census) {

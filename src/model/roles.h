@@ -18,6 +18,8 @@ typedef enum gospa_role {
     GOSPA_DONOR_NITROGEN,
     GOSPA_ACCEPTOR_NITROGEN,
     GOSPA_PLANAR_NITROGEN,
+    GOSPA_AMIDE_NH,
+    GOSPA_AMIDE_NITROGEN,
     GOSPA_OTHER_ATOM
 } gospa_role;
 
@@ -61,11 +63,58 @@ GOSPA_PRIVATE int gospa_is_conjugated(const gospa_skeleton *skeleton, int atom) 
             gospa_count_neighbours(skeleton, atom, gospa_is_unsaturated) > 0);
 }
 
+GOSPA_PRIVATE int gospa_is_nitrogen(const gospa_skeleton *skeleton, int atom) {
+    return skeleton->atoms[atom].element == 7;
+}
+
+GOSPA_PRIVATE int gospa_is_heteroatom(const gospa_skeleton *skeleton, int atom) {
+    return skeleton->atoms[atom].element != 6;
+}
+
+GOSPA_PRIVATE int gospa_is_sulfonyl(const gospa_skeleton *skeleton, int atom) {
+    return skeleton->atoms[atom].element == 16 &&
+           gospa_count_neighbours(skeleton, atom, gospa_is_oxo) > 1;
+}
+
+/* The carbon of an amidine or a guanidine, given that it has a double bond. */
+GOSPA_PRIVATE int gospa_is_amidine(const gospa_skeleton *skeleton, int atom) {
+    int nitrogens = gospa_count_neighbours(skeleton, atom, gospa_is_nitrogen);
+    return skeleton->atoms[atom].element == 6 && !skeleton->atoms[atom].aromatic && nitrogens > 1 &&
+           nitrogens == gospa_count_neighbours(skeleton, atom, gospa_is_heteroatom);
+}
+
+/* Both neighbours of a tetrazole's N-H are such, in either tautomer. */
+GOSPA_PRIVATE int gospa_is_between_azole_nitrogens(const gospa_skeleton *skeleton, int atom) {
+    return skeleton->atoms[atom].aromatic && skeleton->atoms[atom].ring_size == 5 &&
+           gospa_count_neighbours(skeleton, atom, gospa_is_nitrogen) == 2;
+}
+
+/* An acyl sulfonamide's or a tetrazole's. */
+GOSPA_PRIVATE int gospa_is_acidic_nh(const gospa_skeleton *skeleton, int i) {
+    if (gospa_count_neighbours(skeleton, i, gospa_is_acyl) == 2)
+        return gospa_count_neighbours(skeleton, i, gospa_is_sulfonyl) > 0;
+    return gospa_count_neighbours(skeleton, i, gospa_is_between_azole_nitrogens) == 2 &&
+           gospa_count_neighbours(skeleton, i, gospa_is_nitrogen) > 0;
+}
+
+/* An aliphatic amine's, or the imine of an amidine that nothing draws electrons from. */
+GOSPA_PRIVATE int gospa_is_basic_nitrogen(const gospa_skeleton *skeleton, int i) {
+    if (!gospa_is_unsaturated(skeleton, i))
+        return !gospa_count_neighbours(skeleton, i, gospa_is_unsaturated);
+    return !skeleton->atoms[i].aromatic && gospa_count_neighbours(skeleton, i, gospa_is_amidine) &&
+           !gospa_count_neighbours(skeleton, i, gospa_is_heteroatom) &&
+           !gospa_count_neighbours(skeleton, i, gospa_is_acyl);
+}
+
 GOSPA_PRIVATE gospa_role gospa_nitrogen_role(const gospa_skeleton *skeleton, int i) {
-    if (!gospa_is_unsaturated(skeleton, i) &&
-        !gospa_count_neighbours(skeleton, i, gospa_is_unsaturated))
+    int has_hydrogen = skeleton->atoms[i].hydrogens > 0;
+    if (has_hydrogen && gospa_is_acidic_nh(skeleton, i))
+        return GOSPA_ACID;
+    if (gospa_is_basic_nitrogen(skeleton, i))
         return GOSPA_BASE;
-    if (skeleton->atoms[i].hydrogens > 0)
+    if (!gospa_is_unsaturated(skeleton, i) && gospa_count_neighbours(skeleton, i, gospa_is_acyl))
+        return has_hydrogen ? GOSPA_AMIDE_NH : GOSPA_AMIDE_NITROGEN;
+    if (has_hydrogen)
         return GOSPA_DONOR_NITROGEN;
     return gospa_heavy_degree(skeleton, i) < 3 ? GOSPA_ACCEPTOR_NITROGEN : GOSPA_PLANAR_NITROGEN;
 }
