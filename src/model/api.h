@@ -16,7 +16,7 @@ measurements given to the fit, and then through those of each update. */
 #include "../chem/api.h"
 #include "../metric/api.h"
 
-#define GOSPA_MAX_FULL_MODEL 5000   /* molecules: a larger model takes landmarks by default */
+#define GOSPA_MAX_FULL_MODEL 5000    /* molecules: a larger model takes landmarks by default */
 #define GOSPA_FULL_MODEL_LIMIT 20000 /* molecules in a model without landmarks */
 #define GOSPA_MAX_MOLECULES 2000000  /* in one call, and in one model */
 #define GOSPA_MAX_BATCH 1000         /* of suggestions */
@@ -84,10 +84,12 @@ GOSPA_API void gospa_model_free(gospa_model *model);
 
 typedef enum gospa_refit {
     GOSPA_REFIT = 0, /* optimise the hyperparameters again, all but epsilon */
-    GOSPA_HOLD = 1   /* keep them: the result is that of a fit to all the data `like` the model */
+    GOSPA_HOLD = 1   /* keep them */
 } gospa_refit;
 
-/* A new model with more measurements. Only the pairs that hold a new molecule are solved. */
+/* A new model with more measurements. Only the pairs that hold a new molecule are solved. With
+   GOSPA_HOLD the result is that of a fit to all the data `like` the model, except that a model on
+   landmarks keeps its landmarks, where a fit would draw others. */
 GOSPA_API gospa_status gospa_model_update(const gospa_context *context, const gospa_model *model,
                                           const gospa_measurements *data, gospa_refit refit,
                                           gospa_model **updated, gospa_error *error);

@@ -183,11 +183,8 @@ GOSPA_PRIVATE int gospa_full_predict(gospa_call *call, const gospa_model *model,
 /* Only the distances: an update needs them, and the factor, twice their size, follows from them. */
 GOSPA_PRIVATE void gospa_full_put(gospa_writer *writer, const gospa_model *model) {
     const float *distances = ((const gospa_full *)model->state)->distances;
-    for (size_t at = 0; distances && at < gospa_triangle(model->training.count); at++) {
-        uint32_t bits;
-        memcpy(&bits, &distances[at], sizeof bits);
-        gospa_put_number(writer, bits, 4);
-    }
+    if (distances)
+        gospa_put_distances(writer, distances, gospa_triangle(model->training.count));
 }
 
 GOSPA_PRIVATE int gospa_full_get(gospa_reader *reader, gospa_model *model) {
@@ -197,14 +194,9 @@ GOSPA_PRIVATE int gospa_full_get(gospa_reader *reader, gospa_model *model) {
     gospa_full *full;
     if (reader->left != gospa_product(cells, 4))
         return gospa_damaged(reader, "its distances are not those of its molecules");
-    if (!(full = gospa_full_new(reader->call, model, &study)))
+    full = gospa_full_new(reader->call, model, &study);
+    if (!full || !gospa_get_distances(reader, full->distances, cells))
         return 0;
-    for (size_t at = 0; at < cells; at++) {
-        uint32_t bits = (uint32_t)gospa_get_number(reader, 4);
-        if (bits >= 0x7f800000u)
-            return gospa_damaged(reader, "a distance is negative, NaN or infinite");
-        memcpy(&full->distances[at], &bits, sizeof bits);
-    }
     gospa_start_from(&study, model->parameters);
     return gospa_list_surprises(reader->call, model, full) &&
            gospa_condition(reader->call, &model->arena, &study.problem, NULL, &full->posterior);

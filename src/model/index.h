@@ -22,8 +22,8 @@ GOSPA_INLINE size_t gospa_bucket(const gospa_index *index, int family, uint32_t 
     return (size_t)family * index->buckets + (id & (index->buckets - 1));
 }
 
-/* Without postings it counts each bucket's features, two places on; with them, it fills them. */
-GOSPA_PRIVATE void gospa_post_features(gospa_index *index, size_t count) {
+/* Counts each bucket's features, two places on, or else stores them. */
+GOSPA_PRIVATE void gospa_post_features(gospa_index *index, size_t count, int stores) {
     for (size_t i = 0; i < count; i++) {
         const gospa_profile *profile = &index->profiles[i];
         for (int family = 0; family < GOSPA_FAMILIES; family++)
@@ -31,7 +31,7 @@ GOSPA_PRIVATE void gospa_post_features(gospa_index *index, size_t count) {
                 gospa_feature feature = profile->features[at];
                 gospa_posting posting = {feature.id, (uint32_t)i, feature.value};
                 size_t *start = index->start + gospa_bucket(index, family, feature.id);
-                if (index->postings)
+                if (stores)
                     index->postings[start[1]++] = posting;
                 else
                     start[2]++;
@@ -39,24 +39,32 @@ GOSPA_PRIVATE void gospa_post_features(gospa_index *index, size_t count) {
     }
 }
 
+/* Indexes the first `count` of its profiles afresh. It has room for all their features, and for
+   GOSPA_FAMILIES * buckets + 2 starts. */
+GOSPA_PRIVATE void gospa_index_fill(gospa_index *index, size_t count) {
+    size_t last = GOSPA_FAMILIES * index->buckets + 1;
+    memset(index->start, 0, (last + 1) * sizeof *index->start);
+    gospa_post_features(index, count, 0);
+    for (size_t bucket = 0; bucket < last; bucket++)
+        index->start[bucket + 1] += index->start[bucket];
+    gospa_post_features(index, count, 1);
+}
+
 /* The index points at the profiles. */
 GOSPA_PRIVATE int gospa_index_new(gospa_call *call, gospa_arena *arena,
                                   const gospa_profile *profiles, size_t count, gospa_index *index) {
-    size_t last;
+    size_t features = 0;
+    for (size_t i = 0; i < count; i++)
+        features += (size_t)profiles[i].start[GOSPA_FAMILIES];
     index->profiles = profiles;
-    index->postings = NULL;
     index->buckets = 1024;
     while (index->buckets < 8 * count)
         index->buckets *= 2;
-    last = GOSPA_FAMILIES * index->buckets + 1;
-    if (!(index->start = GOSPA_NEW(call, arena, size_t, last + 1)))
+    index->start = GOSPA_NEW(call, arena, size_t, GOSPA_FAMILIES * index->buckets + 2);
+    index->postings = GOSPA_NEW(call, arena, gospa_posting, features);
+    if (!index->start || !index->postings)
         return 0;
-    gospa_post_features(index, count);
-    for (size_t bucket = 0; bucket < last; bucket++)
-        index->start[bucket + 1] += index->start[bucket];
-    if (!(index->postings = GOSPA_NEW(call, arena, gospa_posting, index->start[last])))
-        return 0;
-    gospa_post_features(index, count);
+    gospa_index_fill(index, count);
     return 1;
 }
 

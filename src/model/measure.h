@@ -5,6 +5,7 @@ difference whether a distance was just solved, recalled by the host or read from
 #ifndef GOSPA_MODEL_MEASURE_H
 #define GOSPA_MODEL_MEASURE_H
 
+#include "../core/container.h"
 #include "set.h"
 
 #define GOSPA_PAIRS_A_BLOCK                                                                        \
@@ -107,6 +108,24 @@ GOSPA_PRIVATE int gospa_measure_triangle(gospa_call *call, const gospa_metric *m
     return gospa_stage(call, "computing distances",
                        gospa_triangle(set->count) - gospa_triangle(known)) &&
            gospa_run_survey(call, &survey);
+}
+
+GOSPA_PRIVATE void gospa_put_distances(gospa_writer *writer, const float *distances, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        uint32_t bits;
+        memcpy(&bits, &distances[at], sizeof bits);
+        gospa_put_number(writer, bits, 4);
+    }
+}
+
+GOSPA_PRIVATE int gospa_get_distances(gospa_reader *reader, float *distances, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        uint32_t bits = (uint32_t)gospa_get_number(reader, 4);
+        if (bits >= 0x7f800000u)
+            return gospa_damaged(reader, "a distance is negative, NaN or infinite");
+        memcpy(&distances[at], &bits, sizeof bits);
+    }
+    return !gospa_failed(reader->call);
 }
 
 #endif /* GOSPA_MODEL_MEASURE_H */

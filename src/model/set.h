@@ -54,10 +54,10 @@ GOSPA_PRIVATE int gospa_set_add(gospa_call *call, gospa_arena *arena, gospa_set 
     return 1;
 }
 
-/* The molecules at these indices, in scratch memory. It shares what they point to. */
-GOSPA_PRIVATE int gospa_subset(gospa_call *call, const gospa_set *set, const int *indices,
-                               size_t count, gospa_set *subset) {
-    if (!gospa_set_new(call, &call->scratch, count, subset))
+/* The molecules at these indices. The subset shares what they point to. */
+GOSPA_PRIVATE int gospa_subset(gospa_call *call, gospa_arena *arena, const gospa_set *set,
+                               const int *indices, size_t count, gospa_set *subset) {
+    if (!gospa_set_new(call, arena, count, subset))
         return 0;
     for (size_t k = 0; k < count; k++) {
         subset->molecules[k] = set->molecules[indices[k]];

@@ -8,9 +8,12 @@
 #define GOSPA_DOMAIN_SHARE 0.99           /* of training molecules that lie in the others' domain */
 #define GOSPA_UNLIKELY_CLASS 0.02
 
-/* The factor on a verdict's deviation, before the calibration of the whole model. */
-GOSPA_INLINE double gospa_stretch(const gospa_verdict *verdict) {
-    return verdict->stretch > 0 ? verdict->stretch : 1;
+/* A verdict's deviation with its stretch. One below 1 narrows only what is beyond the noise. */
+GOSPA_PRIVATE double gospa_stretched_sd(const gospa_model *model, const gospa_verdict *verdict) {
+    double stretch = verdict->stretch > 0 ? verdict->stretch : 1;
+    if (stretch >= 1)
+        return stretch * verdict->sd;
+    return hypot(stretch * verdict->sd, sqrt(1 - stretch * stretch) * model->noise);
 }
 
 /* The value that this share of the values does not pass. */
@@ -26,7 +29,8 @@ GOSPA_PRIVATE double gospa_calibration(const gospa_model *model, double *surpris
     size_t count = model->training.count;
     double squares = 0, factor;
     for (size_t i = 0; i < count; i++) {
-        surprises[i] = gospa_surprise(model, i) / gospa_stretch(&model->verdicts[i]);
+        surprises[i] = fabs(model->targets[i] - model->verdicts[i].mean) /
+                       gospa_stretched_sd(model, &model->verdicts[i]);
         squares += surprises[i] * surprises[i];
     }
     factor = gospa_quantile(surprises, count, 0.95, order) / GOSPA_NORMAL_95;
@@ -105,8 +109,7 @@ GOSPA_PRIVATE gospa_prediction gospa_pronounce(const gospa_model *model,
     gospa_prediction prediction;
     memset(&prediction, 0, sizeof prediction);
     prediction.mean = verdict->mean;
-    prediction.sd =
-        GOSPA_MAX(model->calibration * gospa_stretch(verdict) * verdict->sd, model->noise);
+    prediction.sd = model->calibration * gospa_stretched_sd(model, verdict);
     prediction.lower95 = prediction.mean - GOSPA_NORMAL_95 * prediction.sd;
     prediction.upper95 = prediction.mean + GOSPA_NORMAL_95 * prediction.sd;
     prediction.class_index = verdict->class_index;

@@ -170,7 +170,7 @@ GOSPA_PRIVATE int gospa_search_sample(gospa_call *call, gospa_model *model, cons
     gospa_draw_rising(model->options.seed, set->count, size, indices);
     for (size_t k = 0; k < size; k++)
         sample_targets[k] = targets[indices[k]];
-    if (!gospa_subset(call, set, indices, size, &sample) ||
+    if (!gospa_subset(call, &call->scratch, set, indices, size, &sample) ||
         !gospa_index_new(call, &call->scratch, sample.profiles, size, &index) ||
         !gospa_study_new(call, model, &index, sample_targets, size, &study) ||
         !gospa_hold_contest(call, model, memo, &sample, &study, distances))
