@@ -90,7 +90,7 @@ static void numbers_are_read_as_they_are_meant(void) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         double value = 0;
         const char *cause = parse_number(cases[i].text, MARK_UNKNOWN, &value);
-        check_that(isnan(cases[i].value) ? cause != NULL : !cause && value == cases[i].value,
+        check_that(is_nan(cases[i].value) ? cause != NULL : !cause && value == cases[i].value,
                    cases[i].text, __FILE__, __LINE__);
     }
 }

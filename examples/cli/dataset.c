@@ -1,8 +1,7 @@
 #include "dataset.h"
 
 #include "alloc.h"
-
-#include <math.h>
+#include "reals.h"
 
 void free_record(Record *record) {
     free(record->id);
@@ -43,7 +42,7 @@ Dataset select_records(const Dataset *data, const size_t *indices, size_t count)
 static Dataset filter(const Dataset *data, int needs_target) {
     Dataset view = empty_view(data, data->count);
     for (size_t i = 0; i < data->count; i++)
-        if (!data->records[i].fault && !(needs_target && isnan(data->records[i].value)))
+        if (!data->records[i].fault && !(needs_target && is_nan(data->records[i].value)))
             view.records[view.count++] = data->records[i];
     return view;
 }

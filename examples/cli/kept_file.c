@@ -3,10 +3,10 @@
 #include "alloc.h"
 #include "bytes.h"
 #include "platform.h"
+#include "reals.h"
 #include "text.h"
 
 #include <errno.h>
-#include <math.h>
 
 #define VERSION 1
 #define ORIGIN_BYTES 72
@@ -76,7 +76,7 @@ static int read_runs(const unsigned char *bytes, size_t size, KeptTable *table, 
             return 0;
         for (*total += (size_t)count; count > 0; count--, other++, at += 8) {
             double distance = load_double(bytes + at);
-            if (!(distance >= 0) || !isfinite(distance))
+            if (!(distance >= 0) || !is_finite(distance))
                 return 0;
             store_distance(table, epsilon, (size_t)place, (size_t)other, distance);
         }

@@ -4,8 +4,8 @@
 #include "matrix_formats.h"
 #include "models.h"
 #include "platform.h"
+#include "reals.h"
 
-#include <math.h>
 #include <string.h>
 
 #define MOST_CELLS 1e9
@@ -33,7 +33,7 @@ static void check_usage(const Options *options) {
                    options->kernel);
     if (options->part && is_other_kernel(options))
         fail_usage("--part is a factor of the gospa kernel only");
-    if (options->part && !isnan(options->power) &&
+    if (options->part && !is_nan(options->power) &&
         options->power != chosen_metric(options, gospa_metric_defaults()).p)
         fail_usage("the similarity has factors only where --power equals --p");
     if (options->distances && (options->part || is_other_kernel(options)))
@@ -92,7 +92,7 @@ static double *part_costs(const Options *options, const gospa_metric *metric, co
 /* Fitted to the columns, so that a test set's matrix matches its training set's. */
 static double chosen_length(const Options *options, const gospa_metric *metric,
                             const Sides *sides) {
-    if (!isnan(options->length) || !options->target || options->part ||
+    if (!is_nan(options->length) || !options->target || options->part ||
         !sides->across.records->molecule)
         return given_or(options->length, DEFAULT_LENGTH);
     Options fixed = *options;

@@ -3,9 +3,8 @@
 #include "alloc.h"
 #include "bytes.h"
 #include "number.h"
+#include "reals.h"
 #include "targets.h"
-
-#include <math.h>
 
 #define NPY_HEAD_BYTES 128 /* a multiple of 64, as NumPy pads it */
 
@@ -58,7 +57,7 @@ static int classes_are_numbers(const Dataset *data) {
 
 static double libsvm_label(const Record *record, const Dataset *training, int as_written) {
     double label = 0;
-    if (isnan(record->value))
+    if (is_nan(record->value))
         return 0;
     if (training->class_count == 0)
         return record->value;

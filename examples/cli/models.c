@@ -3,10 +3,10 @@
 #include "alloc.h"
 #include "input.h"
 #include "platform.h"
+#include "reals.h"
 #include "source.h"
 #include "text.h"
 
-#include <math.h>
 #include <string.h>
 
 static const Kernel kernels[] = {
@@ -58,7 +58,7 @@ void check_kernel_options(const Options *options) {
         traits |= next_kernel(&list)->traits;
     if (!(traits & LAPLACIAN) &&
         (options->levels >= 0 || options->radius >= 0 || options->samples >= 0 ||
-         options->dimensions >= 0 || !isnan(options->eta) || !isnan(options->gamma) ||
+         options->dimensions >= 0 || !is_nan(options->eta) || !is_nan(options->gamma) ||
          options->hop_weighting || options->doubling))
         fail_usage("the options of the Laplacian kernels need --kernel mlg or flg");
     if (options->landmarks > 0 &&
@@ -81,7 +81,7 @@ Dataset training_records(const Dataset *data) {
     Dataset training = measured_records(data);
     size_t missing = 0;
     for (size_t i = 0; i < data->count; i++)
-        missing += !data->records[i].fault && isnan(data->records[i].value);
+        missing += !data->records[i].fault && is_nan(data->records[i].value);
     if (missing > 0)
         note("%s: left out %zu row%s with no target", data->name, missing, plural(missing));
     if (training.count == 0)
@@ -99,7 +99,7 @@ const Learner *learner_for(const char *kernel, const Dataset *data) {
 
 Kept *open_kept_for_fit(const Options *options, const Dataset *data) {
     gospa_metric metric = chosen_metric(options, gospa_fit_defaults().metric);
-    return open_kept(options->distances, data, NULL, &metric, isnan(options->epsilon));
+    return open_kept(options->distances, data, NULL, &metric, is_nan(options->epsilon));
 }
 
 void save_model(Model model, Output *output) {

@@ -2,9 +2,9 @@
 
 #include "alloc.h"
 #include "learner.h"
+#include "reals.h"
 #include "targets.h"
 
-#include <math.h>
 #include <string.h>
 
 /* The memo's user: it turns the indices of one call into places in the input. */
@@ -59,7 +59,7 @@ static gospa_fit_options chosen_fit(const Options *options) {
                  : strcmp(options->kernel, "counts") == 0 ? GOSPA_KERNEL_COUNTS
                                                           : GOSPA_KERNEL_HYBRID;
     fit.metric = chosen_metric(options, fit.metric);
-    if (!isnan(options->epsilon))
+    if (!is_nan(options->epsilon))
         fit.epsilon_choice = GOSPA_EPSILON_FIXED;
     else if (options->epsilon_grid)
         fit.epsilon_choice = GOSPA_EPSILON_GRID;

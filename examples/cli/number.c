@@ -1,8 +1,8 @@
 #include "number.h"
 
+#include "reals.h"
 #include "text.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,5 +87,5 @@ const char *parse_number(const char *text, DecimalMark mark, double *value) {
     if (point && comma && with_point != with_comma && mark == MARK_UNKNOWN)
         return "may hold thousands or decimals: say which with --decimal point or --decimal comma";
     *value = !comma || (point && mark == MARK_POINT) ? with_point : with_comma;
-    return isfinite(*value) ? NULL : "is too large";
+    return is_finite(*value) ? NULL : "is too large";
 }

@@ -3,10 +3,10 @@
 #include "messages.h"
 #include "platform.h"
 #include "progress.h"
+#include "reals.h"
 #include "text.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -115,7 +115,7 @@ static void set_number(Options *options, const Option *option, const char *text)
     double value = strtod(text, &end);
     int whole = is_whole(option->kind), above = option->kind == REAL_ABOVE_0;
     int least = whole ? (int)(option->kind - WHOLE_FROM_0) : option->kind == REAL_FROM_1;
-    if (end == text || *end || !isfinite(value) || value < least || (above && value == 0) ||
+    if (end == text || *end || !is_finite(value) || value < least || (above && value == 0) ||
         (whole && (value != floor(value) || value > INT_MAX)))
         fail_usage("--%s takes a %snumber %s %d, not '%s'", option->name, whole ? "whole " : "",
                    above ? "above" : "of at least", least, text);
@@ -190,7 +190,7 @@ Options parse_options(const char *command, CommandBit bit, int count, char **wor
             fail_usage("'%s' is one argument too many; put quotes around a name with spaces",
                        words[i]);
     }
-    if (options.epsilon_grid && !isnan(options.epsilon))
+    if (options.epsilon_grid && !is_nan(options.epsilon))
         fail_usage("give --epsilon or --epsilon-grid, not both");
     options.context.threads = options.threads;
     options.context.progress = is_terminal(stderr) ? show_progress : NULL;
@@ -207,7 +207,7 @@ void print_options(FILE *file, CommandBit bit) {
 }
 
 double given_or(double value, double otherwise) {
-    return isnan(value) ? otherwise : value;
+    return is_nan(value) ? otherwise : value;
 }
 
 gospa_metric chosen_metric(const Options *options, gospa_metric defaults) {

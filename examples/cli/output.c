@@ -2,9 +2,9 @@
 
 #include "messages.h"
 #include "platform.h"
+#include "reals.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -123,7 +123,7 @@ void put_number(FILE *file, double value, int digits) {
 }
 
 void put_number_cell(FILE *file, double value, int digits) {
-    if (isnan(value))
+    if (is_nan(value))
         putc(',', file);
     else
         put_led_number(file, ",", value, digits);

@@ -3,8 +3,7 @@
 #include "alloc.h"
 #include "output.h"
 #include "plot.h"
-
-#include <math.h>
+#include "reals.h"
 
 #define MOST_POINTS 5000
 #define WORST_LISTED 15
@@ -198,7 +197,7 @@ static void put_kernel(FILE *file, int is_classifier, const Result *result, int 
         fprintf(file, "%.1f", 100 * result->mean.hit_rate);
     else
         fprintf(file, "%#.4g", result->mean.rmse);
-    if (!isnan(error))
+    if (!is_nan(error))
         fprintf(file, " &plusmn; %.2g", error);
     if (is_classifier)
         fprintf(file, "<td>%.3f", result->mean.loss);

@@ -3,8 +3,7 @@
 #include "input.h"
 #include "output.h"
 #include "progress.h"
-
-#include <math.h>
+#include "reals.h"
 
 #define DEFAULT_TOP 10
 
@@ -36,9 +35,9 @@ static void put_neighbours(FILE *file, const Record *query, const Dataset *membe
 static void search_each(const Options *options, const Dataset *queries, const Dataset *members,
                         const Output *output) {
     gospa_library *library = prepare(options, members);
-    size_t most = options->top > 0         ? (size_t)options->top
-                  : isnan(options->within) ? DEFAULT_TOP
-                                           : SIZE_MAX;
+    size_t most = options->top > 0          ? (size_t)options->top
+                  : is_nan(options->within) ? DEFAULT_TOP
+                                            : SIZE_MAX;
     most = most < members->count ? most : members->count;
     gospa_neighbour *neighbours = allocate(most, sizeof *neighbours);
     show_status_line("");
