@@ -84,6 +84,12 @@ GOSPA_PRIVATE int gospa_kekulise(gospa_draft *draft, gospa_matching *matching) {
             return gospa_fail_at(draft, written->place, GOSPA_ERROR_CHEMISTRY,
                                  "this %s is written as aromatic, but is not in a ring",
                                  gospa_element_symbol(written->element));
+        if (written->aromatic && written->element == GOSPA_CARBON &&
+            gospa_degree(draft, atom) + written->hydrogens -
+                    gospa_count_bonds_of_type(draft, atom, GOSPA_BOND_DATIVE) >
+                3)
+            return gospa_fail_at(draft, written->place, GOSPA_ERROR_CHEMISTRY,
+                                 "this C is written as aromatic, but has four neighbours");
         matching->atoms[atom].wanted = written->aromatic && gospa_needs_double_bond(draft, atom);
         written->aromatic = 0;
     }
