@@ -293,9 +293,11 @@ static double judge(const System *system, Stroke *strokes) {
             int link = skeleton->links[k], other = skeleton->ends[link];
             Point start = system->points[atom];
             if (!is_rigid(skeleton, link)) {
-                strokes[count++] =
-                    (Stroke){atom, -1, start, plus(start, heading(system->angles[link]))};
-                cost += 0.25 * crowding(system, strokes[count - 1].end);
+                Point along = heading(system->angles[link]);
+                double reach =
+                    degree_of(skeleton, other) > 1 ? 1.8 : 1; /* a group needs a way out */
+                strokes[count++] = (Stroke){atom, -1, start, plus(start, scaled(along, reach))};
+                cost += 0.25 * reach * crowding(system, plus(start, along));
             } else if (link % 2) {
                 strokes[count++] = (Stroke){atom, other, start, system->points[other]};
                 double length = distance_between(start, system->points[other]) + 1e-9;
