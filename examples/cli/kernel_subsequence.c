@@ -13,7 +13,7 @@
 #define ORDER 5
 #define MATCH_DECAY 0.5
 #define GAP_DECAY 0.9
-#define LANES 4
+#define LANES 2
 #define LONGEST_TEXT 20000
 #define BYTE_VALUES 256
 
