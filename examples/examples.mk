@@ -47,6 +47,3 @@ dist: $(JOINED)
 
 check-install: dist
 	@TARBALL=$(BUILD)/$(RELEASE).tar.gz sh tests/run.sh tests/install.sh
-
-# Until every declared function has a body.
-$(GOSPA) $(BUILD)/gospa-mpi: LDLIBS += -no-pie -Wl,--unresolved-symbols=ignore-all

@@ -18,7 +18,7 @@ typedef struct gospa_parts {
 } gospa_parts;
 
 /* An edge that a mapping pays for: an edge of X beside what it is mapped to, or an edge of Y that
-   no edge of X is mapped to. An undirected edge is listed once, unless the other graph is directed.
+   no edge of X is mapped to. If both graphs are symmetric an edge is listed once, else each way.
    An edge with one end unassigned costs half, and one with both unassigned is free and not here. */
 typedef struct gospa_mismatch {
     int x_from, x_to;          /* nodes of X; -1 opposite an unassigned node of Y */

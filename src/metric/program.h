@@ -37,15 +37,17 @@ typedef struct gospa_program {
 typedef struct gospa_extent {
     int rows, columns, terms;
     int entries; /* the most in the matrix of any one shape */
+    int nodes;   /* the most in any one shape */
 } gospa_extent;
 
 GOSPA_PRIVATE gospa_extent gospa_extent_of(const gospa_shape *rows, size_t row_count,
                                            const gospa_shape *columns, size_t column_count) {
-    gospa_extent extent = {0, 0, 1, 0};
+    gospa_extent extent = {0, 0, 1, 0, 0};
     for (size_t k = 0; k < row_count + column_count; k++) {
         const gospa_shape *shape = k < row_count ? &rows[k] : &columns[k - row_count];
         int *side = k < row_count ? &extent.rows : &extent.columns;
         *side = GOSPA_MAX(*side, shape->classes);
+        extent.nodes = GOSPA_MAX(extent.nodes, shape->nodes);
         extent.terms = GOSPA_MAX(extent.terms, 1 + shape->directed);
         extent.entries = GOSPA_MAX(extent.entries, shape->edges[0].start[shape->classes]);
         extent.entries = GOSPA_MAX(extent.entries, shape->edges[1].start[shape->classes]);
@@ -103,6 +105,12 @@ GOSPA_INLINE double gospa_root(double base, double p) {
     return p == 2 ? sqrt(base) : p == 1 ? base : pow(base, 1 / p);
 }
 
+/* (d / length)^p, but never 0 by underflow, since a cost of 0 is taken as exact. */
+GOSPA_INLINE double gospa_cost_of(const gospa_program *program, double d) {
+    double cost = gospa_power(d / program->length, program->metric->p);
+    return d > 0 ? GOSPA_MAX(cost, 1e-305) : 0;
+}
+
 /* d^p between class i of x and class j of y, uncut; negative if the caller's d is no distance. */
 GOSPA_PRIVATE double gospa_node_cost(const gospa_program *program, int i, int j) {
     const gospa_metric *metric = program->metric;
@@ -113,11 +121,14 @@ GOSPA_PRIVATE double gospa_node_cost(const gospa_program *program, int i, int j)
         const double *from = program->x->attributes + (size_t)i * count;
         const double *to = program->y->attributes + (size_t)j * count;
         double squares = 0;
+        int differ = 0;
         for (size_t k = 0; k < count; k++) {
             double difference = (from[k] - to[k]) / program->length;
             squares += difference * difference;
+            differ |= from[k] != to[k];
         }
-        return metric->p == 2 ? squares : gospa_power(sqrt(squares), metric->p);
+        squares = metric->p == 2 ? squares : gospa_power(sqrt(squares), metric->p);
+        return differ ? GOSPA_MAX(squares, 1e-305) : 0;
     }
     if (metric->label_distance) {
         d = program->swapped ? metric->label_distance(metric->user, b, a)
@@ -125,7 +136,7 @@ GOSPA_PRIVATE double gospa_node_cost(const gospa_program *program, int i, int j)
         if (!gospa_is_finite(d) || d < 0)
             return -1;
     }
-    return gospa_power(d / program->length, metric->p);
+    return gospa_cost_of(program, d);
 }
 
 /* Whether d is the plain one between labels, 0 or c. */
@@ -208,9 +219,8 @@ GOSPA_PRIVATE int gospa_program_set(gospa_call *call, const gospa_metric *metric
     program->columns = program->y->classes;
     program->terms = x->directed || y->directed ? 2 : 1;
     program->length = GOSPA_MAX(metric->c, metric->epsilon);
-    program->penalty = gospa_power(metric->c / program->length, metric->p);
-    program->lambda =
-        gospa_power(metric->epsilon / program->length, metric->p) / (2 * program->terms);
+    program->penalty = gospa_cost_of(program, metric->c);
+    program->lambda = gospa_cost_of(program, metric->epsilon) / (2 * program->terms);
     program->slope = program->terms * program->lambda * (x->reach + y->reach);
     program->offset = 0;
     program->cost = cost;
