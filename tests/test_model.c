@@ -10,7 +10,7 @@ static samples *made;
 
 static double held_out_rmse(const gospa_model *model, int *covered) {
     gospa_prediction predictions[HELD_OUT];
-    double squares = 0, noise = gospa_model_summary(model).noise;
+    double squares = 0, noise = gospa_model_describe(model).noise;
     CHECK(!gospa_model_predict(NULL, model, made->molecules + TRAINED, HELD_OUT, NULL, predictions,
                                NULL));
     *covered = 0;
@@ -30,7 +30,7 @@ static void every_kernel_learns(void) {
     for (int kernel = 0; kernel < 3; kernel++) {
         gospa_model *model =
             fitted(values_of(made, 0, TRAINED), quick_options((gospa_kernel)kernel));
-        gospa_summary summary = gospa_model_summary(model);
+        gospa_model_summary summary = gospa_model_describe(model);
         int covered;
         CHECK_NEAR(held_out_rmse(model, &covered), 0.1, most[kernel] - 0.1);
         CHECK(covered >= 35);
@@ -54,12 +54,12 @@ static double distance_between(const gospa_molecule *a, const gospa_molecule *b,
 static void the_papers_model_is_its_formula(void) {
     gospa_fit_options options = quick_options(GOSPA_KERNEL_GOSPA);
     gospa_model *model;
-    gospa_summary summary;
+    gospa_model_summary summary;
     double k[3], scale = (made->values[1] - made->values[0]) / 2, own, solved;
     options.length = 50;
     options.power = 1.5;
     model = fitted(values_of(made, 0, 2), options);
-    summary = gospa_model_summary(model);
+    summary = gospa_model_describe(model);
     for (int i = 0; i < 3; i++) {
         double distance =
             distance_between(made->molecules[i], made->molecules[(i + 1) % 3], &options.metric);
@@ -103,7 +103,7 @@ static void the_nearest_is_that_of_a_scan(void) {
 
 static void contributions_add_up(void) {
     gospa_model *model = fitted(values_of(made, 0, 12), quick_options(GOSPA_KERNEL_HYBRID));
-    gospa_summary summary = gospa_model_summary(model);
+    gospa_model_summary summary = gospa_model_describe(model);
     enum {
         COUNT = 300
     }; /* more than one block */
@@ -147,7 +147,7 @@ static void the_covariance_is_joint(void) {
 
 static void classes_are_learnt_by_name(void) {
     gospa_model *model = fitted(classes_of(made, 0, TRAINED), quick_options(GOSPA_KERNEL_HYBRID));
-    gospa_summary summary = gospa_model_summary(model);
+    gospa_model_summary summary = gospa_model_describe(model);
     gospa_prediction predictions[HELD_OUT];
     gospa_predict_options options = {0};
     double probabilities[HELD_OUT][3];
@@ -258,7 +258,7 @@ static void bad_queries_are_refused(void) {
     options.probabilities = options.covariance = room;
     CHECK(gospa_model_predict(NULL, model, queries, 1, &options, got, NULL) != GOSPA_OK);
     CHECK(gospa_model_predict(NULL, classifier, queries, 1, &options, got, NULL) != GOSPA_OK);
-    CHECK(!gospa_model_molecule(model, 5).id && gospa_model_summary(NULL).count == 0);
+    CHECK(!gospa_model_molecule(model, 5).id && gospa_model_describe(NULL).count == 0);
     CHECK(isfinite(predicted(model, "[H][H]").mean) && predicted(model, "[H][H]").sd > 0);
     gospa_molecule_free(queries[1]);
     gospa_model_free(model);

@@ -31,7 +31,7 @@ void run_fit(Options *options) {
 }
 
 /* So that "Active" this week is last week's "active". */
-static void adopt_class_names(const gospa_summary *summary, Dataset *data) {
+static void adopt_class_names(const gospa_model_summary *summary, Dataset *data) {
     for (int i = 0; i < summary->class_count; i++) {
         int index = find_class(data, summary->class_names[i]);
         if (index >= 0)
@@ -42,7 +42,7 @@ static void adopt_class_names(const gospa_summary *summary, Dataset *data) {
 void run_update(Options *options) {
     Output output = open_model_output(options);
     gospa_model *model = load_molecule_model(options, options->arguments[0]), *updated;
-    gospa_summary summary = gospa_model_summary(model);
+    gospa_model_summary summary = gospa_model_describe(model);
     gospa_error error;
     Dataset data = load_measurements(options, options->arguments[1]);
     adopt_class_names(&summary, &data);

@@ -99,7 +99,7 @@ static double chosen_length(const Options *options, const gospa_metric *metric,
     fixed.epsilon = metric->epsilon;
     Dataset training = measured_records(&sides->across);
     gospa_model *model = molecule_learner.fit(&fixed, &training, NULL);
-    double length = gospa_model_summary(model).options.length;
+    double length = gospa_model_describe(model).options.length;
     note("the length fitted to '%s' is %.10g", options->target, length);
     gospa_model_free(model);
     free_dataset(&training);

@@ -7,11 +7,11 @@
 
 typedef struct Subject {
     const gospa_model *model;
-    gospa_summary summary;
+    gospa_model_summary summary;
     const Dataset *added;
 } Subject;
 
-static void describe_fit(const gospa_summary *summary) {
+static void describe_fit(const gospa_model_summary *summary) {
     static const char *const kernels[] = {"hybrid", "gospa", "counts"};
     const gospa_fit_options *fit = &summary->options;
     char landmarks[48] = "";
@@ -63,7 +63,7 @@ static void name_disagreement(const Subject *subject, size_t first, size_t other
 }
 
 void summarise_model(const void *model, const Dataset *added) {
-    Subject subject = {model, gospa_model_summary(model), added};
+    Subject subject = {model, gospa_model_describe(model), added};
     size_t outliers = 0, disagreements = 0;
     describe_fit(&subject.summary);
     for (size_t i = 0; i < subject.summary.count; i++) {

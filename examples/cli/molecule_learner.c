@@ -87,10 +87,10 @@ static gospa_model *fit_through(const Options *options, const Dataset *training,
 }
 
 static void announce_landmarks(const Options *options, size_t count) {
-    if (options->landmarks < 0 && count > GOSPA_MAX_FULL_MODEL)
+    if (options->landmarks < 0 && count > GOSPA_LANDMARKS_ABOVE)
         note("above %d molecules a model is sparse, on landmarks; --landmarks sets how many, and "
              "--landmarks 0 asks for the full model",
-             GOSPA_MAX_FULL_MODEL);
+             GOSPA_LANDMARKS_ABOVE);
 }
 
 /* One fit solves each pair once, so only a file is worth the memory. */
@@ -113,7 +113,7 @@ static void *load(Options *options, const char *path, const void *bytes, size_t 
     gospa_model *model;
     gospa_error error;
     check(gospa_model_load(&options->context, bytes, size, &model, &error), &error, path);
-    gospa_summary summary = gospa_model_summary(model);
+    gospa_model_summary summary = gospa_model_describe(model);
     options->hydrogens = (summary.options.form & GOSPA_HYDROGEN_NODES) != 0;
     options->largest_fragment = (summary.options.form & GOSPA_LARGEST_FRAGMENT) != 0;
     options->classify = summary.class_count > 0;
@@ -140,7 +140,7 @@ static const char *training_id(const void *model, size_t index) {
 }
 
 static const char *class_name(const void *model, int index) {
-    gospa_summary summary = gospa_model_summary(model);
+    gospa_model_summary summary = gospa_model_describe(model);
     return summary.class_count ? summary.class_names[index] : NULL;
 }
 
@@ -152,7 +152,7 @@ static void *begin_trials(const Options *options, const Dataset *data, Kept *kep
 }
 
 /* A model knows only the classes of its training rows; the others have probability 0. */
-static void spread_probabilities(const gospa_summary *summary, const double *known,
+static void spread_probabilities(const gospa_model_summary *summary, const double *known,
                                  const Dataset *test, double *probabilities) {
     size_t width = (size_t)test->class_count, known_width = (size_t)summary->class_count;
     for (size_t k = 0; k < known_width; k++) {
@@ -168,7 +168,7 @@ static void run_trial(void *state, const Split *split, gospa_prediction *predict
     Dataset training = select_records(trials->data, split->training, split->training_count);
     Dataset test = select_records(trials->data, split->test, split->test_count);
     gospa_model *model = fit_through(trials->options, &training, trials->kept);
-    gospa_summary summary = gospa_model_summary(model);
+    gospa_model_summary summary = gospa_model_describe(model);
     Places places = {trials->kept, &test, &training};
     gospa_memo memo = {.user = &places, .recall = recall, .record = record};
     gospa_predict_options more = {.memo = &memo};

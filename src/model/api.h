@@ -16,10 +16,10 @@ measurements given to the fit, and then through those of each update. */
 #include "../chem/api.h"
 #include "../metric/api.h"
 
-#define GOSPA_MAX_FULL_MODEL 5000    /* molecules: a larger model takes landmarks by default */
-#define GOSPA_FULL_MODEL_LIMIT 20000 /* molecules in a model without landmarks */
-#define GOSPA_MAX_MOLECULES 2000000  /* in one call, and in one model */
-#define GOSPA_MAX_BATCH 1000         /* of suggestions */
+#define GOSPA_LANDMARKS_ABOVE 5000  /* molecules: a larger model takes landmarks by default */
+#define GOSPA_MAX_FULL_MODEL 20000  /* molecules in a model without landmarks */
+#define GOSPA_MAX_MOLECULES 2000000 /* in one call, and in one model */
+#define GOSPA_MAX_BATCH 1000        /* of suggestions */
 
 typedef struct gospa_model gospa_model;
 
@@ -156,7 +156,7 @@ GOSPA_API gospa_status gospa_model_suggest(const gospa_context *context, const g
 
 /* ---- What a model holds. Its strings and arrays live as long as it does. ---- */
 
-typedef struct gospa_summary {
+typedef struct gospa_model_summary {
     gospa_fit_options options; /* with the epsilon, the length and the landmarks in use */
     size_t count;              /* of training molecules */
 
@@ -174,9 +174,9 @@ typedef struct gospa_summary {
     double domain_radius;  /* the most that nearest_distance may be, within the domain */
     double left_out_error; /* leave-one-out: the RMSE, or the share of wrong classes */
     uint64_t reserved[8];
-} gospa_summary;
+} gospa_model_summary;
 
-GOSPA_API gospa_summary gospa_model_summary(const gospa_model *model);
+GOSPA_API gospa_model_summary gospa_model_describe(const gospa_model *model);
 
 typedef struct gospa_training_molecule {
     const char *id; /* empty if none was given */

@@ -10,10 +10,10 @@ GOSPA_PRIVATE int gospa_choose_engine(gospa_call *call, gospa_model *model, size
         return gospa_fail(call, GOSPA_ERROR_UNSUPPORTED, "this release has no model on landmarks");
     model->options.landmarks = 0;
     model->engine = &gospa_full_engine;
-    if (count > GOSPA_FULL_MODEL_LIMIT)
+    if (count > GOSPA_MAX_FULL_MODEL)
         return gospa_fail(call, GOSPA_ERROR_LIMIT,
                           "a full model takes at most %d molecules; use landmarks",
-                          GOSPA_FULL_MODEL_LIMIT);
+                          GOSPA_MAX_FULL_MODEL);
     return 1;
 }
 

@@ -159,8 +159,8 @@ GOSPA_PRIVATE double gospa_left_out_error(const gospa_model *model) {
     return error / (model->class_count ? count : sqrt(count));
 }
 
-GOSPA_API gospa_summary gospa_model_summary(const gospa_model *model) {
-    gospa_summary summary;
+GOSPA_API gospa_model_summary gospa_model_describe(const gospa_model *model) {
+    gospa_model_summary summary;
     memset(&summary, 0, sizeof summary);
     if (!model)
         return summary;
