@@ -7,7 +7,7 @@
 #include "../examples/cli/alloc.c"
 #include "../examples/cli/kept_table.c"
 #include "../examples/cli/messages.c"
-#include "../examples/cli/number.c"
+#include "../examples/cli/input_number.c"
 #include "../examples/cli/output.c"
 #include "../examples/cli/text.c"
 

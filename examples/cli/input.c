@@ -3,9 +3,9 @@
 #include "alloc.h"
 #include "platform.h"
 #include "progress.h"
-#include "sd_file.h"
-#include "table.h"
-#include "targets.h"
+#include "input_sd.h"
+#include "input_table.h"
+#include "input_targets.h"
 #include "text.h"
 #include "tu.h"
 

@@ -1,4 +1,22 @@
-/* The gospa program: finds the command, checks its use, and gives help. */
+/* The gospa program. This file finds the command, checks its use, and gives help.
+
+   The folder is flat, so that one cc command builds it. A file's first word tells its place:
+
+   options, command_*            the command line; what each command does
+   input*, tu*, dataset          files to records: tables, lists, SD files, TU folders
+   output*                       files that appear whole, the cells of a CSV file, matrices
+   models, learner.h             the kernels by name, and what a command can ask of any model
+   molecule_*                    the library's own models, behind that interface
+   kernel*, fingerprint, packing a Gaussian process on any other kernel, likewise
+   evaluate_*                    folds, scores and the HTML report
+   kept*                         distances kept in memory and in a file
+   picture, structure, layout*,
+   skeleton, geometry.h          the drawing of --svg
+   platform*                     all that differs between POSIX and Windows
+   *_implementation.c            the two libraries, compiled once
+
+   The rest are small tools: alloc, bytes.h, messages, progress, reals.h and text. A function that
+   cannot go on calls `fail`, which ends the program, so no caller has to check. */
 #include "commands.h"
 #include "messages.h"
 #include "models.h"

@@ -4,7 +4,7 @@
 #include "input.h"
 #include "platform.h"
 #include "reals.h"
-#include "source.h"
+#include "input_source.h"
 #include "text.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "alloc.h"
 #include "learner.h"
 #include "reals.h"
-#include "targets.h"
+#include "input_targets.h"
 
 #include <string.h>
 

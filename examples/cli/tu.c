@@ -2,7 +2,7 @@
 
 #include "alloc.h"
 #include "platform.h"
-#include "source.h"
+#include "input_source.h"
 #include "text.h"
 #include "tu_parse.h"
 

@@ -5,12 +5,12 @@
 #include "../../examples/cli/platform_posix.c"
 
 #include "../../examples/cli/alloc.c"
-#include "../../examples/cli/cells.c"
+#include "../../examples/cli/input_cells.c"
 #include "../../examples/cli/messages.c"
-#include "../../examples/cli/number.c"
+#include "../../examples/cli/input_number.c"
 #include "../../examples/cli/output.c"
-#include "../../examples/cli/source.c"
-#include "../../examples/cli/table.c"
+#include "../../examples/cli/input_source.c"
+#include "../../examples/cli/input_table.c"
 #include "../../examples/cli/text.c"
 
 static void require(int holds) {

@@ -1,8 +1,8 @@
 /* Tables and .smi lists as people save them, read a row at a time. */
-#ifndef TABLE_H
-#define TABLE_H
+#ifndef INPUT_TABLE_H
+#define INPUT_TABLE_H
 
-#include "cells.h"
+#include "input_cells.h"
 
 #define MOST_LINES_ABOVE_HEADER 100
 #define NO_COLUMN ((size_t)-1)

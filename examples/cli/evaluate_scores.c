@@ -1,4 +1,4 @@
-#include "scores.h"
+#include "evaluate_scores.h"
 
 #include <math.h>
 

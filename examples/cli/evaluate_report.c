@@ -1,8 +1,8 @@
-#include "report.h"
+#include "evaluate_report.h"
 
 #include "alloc.h"
 #include "output.h"
-#include "plot.h"
+#include "evaluate_plot.h"
 #include "reals.h"
 
 #define MOST_POINTS 5000

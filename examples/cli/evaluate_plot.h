@@ -1,6 +1,6 @@
 /* Square SVG plots whose two axes share a range, so that the diagonal is agreement. */
-#ifndef PLOT_H
-#define PLOT_H
+#ifndef EVALUATE_PLOT_H
+#define EVALUATE_PLOT_H
 
 #include <stdio.h>
 
@@ -9,7 +9,7 @@ typedef struct Plot {
     double low, high;
 } Plot;
 
-/* The range is widened to round numbers. Styles are the page's: see report.c. */
+/* The range is widened to round numbers. Styles are the page's: see evaluate_report.c. */
 Plot begin_plot(FILE *file, double low, double high, const char *x_title, const char *y_title);
 void end_plot(const Plot *plot, const char *caption);
 

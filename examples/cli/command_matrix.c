@@ -1,7 +1,7 @@
 #include "alloc.h"
 #include "commands.h"
 #include "input.h"
-#include "matrix_formats.h"
+#include "output_matrix.h"
 #include "models.h"
 #include "platform.h"
 #include "reals.h"

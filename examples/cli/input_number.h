@@ -1,6 +1,6 @@
 /* Measurements as people write them. */
-#ifndef NUMBER_H
-#define NUMBER_H
+#ifndef INPUT_NUMBER_H
+#define INPUT_NUMBER_H
 
 typedef enum DecimalMark {
     MARK_UNKNOWN = 0,

@@ -3,7 +3,7 @@
 #include "models.h"
 #include "platform.h"
 #include "progress.h"
-#include "report.h"
+#include "evaluate_report.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Which records are held out in each trial of `evaluate`. */
-#ifndef SPLITS_H
-#define SPLITS_H
+#ifndef EVALUATE_SPLITS_H
+#define EVALUATE_SPLITS_H
 
 #include "learner.h"
 

@@ -1,8 +1,8 @@
-#include "targets.h"
+#include "input_targets.h"
 
 #include "alloc.h"
 #include "input.h"
-#include "number.h"
+#include "input_number.h"
 #include "text.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "source.h"
+#include "input_source.h"
 
 #include "alloc.h"
 #include "platform.h"

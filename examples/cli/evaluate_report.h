@@ -1,8 +1,8 @@
 /* An evaluation as one HTML page that needs no other file and runs no script. */
-#ifndef REPORT_H
-#define REPORT_H
+#ifndef EVALUATE_REPORT_H
+#define EVALUATE_REPORT_H
 
-#include "scores.h"
+#include "evaluate_scores.h"
 
 /* `target` is null for a TU folder. */
 void write_report(FILE *file, const char *target, const Dataset *data, const Splits *splits,

@@ -4,7 +4,7 @@
 #include "output.h"
 #include "picture.h"
 #include "progress.h"
-#include "table.h"
+#include "input_table.h"
 
 typedef struct Comparison {
     const Options *options;

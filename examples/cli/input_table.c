@@ -1,4 +1,4 @@
-#include "table.h"
+#include "input_table.h"
 
 #include "alloc.h"
 #include "text.h"

@@ -1,4 +1,4 @@
-#include "cells.h"
+#include "input_cells.h"
 
 #include "alloc.h"
 #include "text.h"

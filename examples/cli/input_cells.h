@@ -1,8 +1,8 @@
 /* Splitting one row of delimited text into cells. */
-#ifndef CELLS_H
-#define CELLS_H
+#ifndef INPUT_CELLS_H
+#define INPUT_CELLS_H
 
-#include "source.h"
+#include "input_source.h"
 
 #define MOST_LINES_IN_ROW 1000
 

@@ -1,4 +1,4 @@
-#include "plot.h"
+#include "evaluate_plot.h"
 
 #include "output.h"
 

@@ -1,10 +1,10 @@
-#include "matrix_formats.h"
+#include "output_matrix.h"
 
 #include "alloc.h"
 #include "bytes.h"
-#include "number.h"
+#include "input_number.h"
 #include "reals.h"
-#include "targets.h"
+#include "input_targets.h"
 
 #define NPY_HEAD_BYTES 128 /* a multiple of 64, as NumPy pads it */
 

@@ -1,6 +1,6 @@
 /* A matrix between records, written out. */
-#ifndef MATRIX_FORMATS_H
-#define MATRIX_FORMATS_H
+#ifndef OUTPUT_MATRIX_H
+#define OUTPUT_MATRIX_H
 
 #include "dataset.h"
 #include "output.h"

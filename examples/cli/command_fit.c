@@ -3,7 +3,7 @@
 #include "messages.h"
 #include "models.h"
 #include "molecule_learner.h"
-#include "targets.h"
+#include "input_targets.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* From the targets as they were written to numbers or classes. */
-#ifndef TARGETS_H
-#define TARGETS_H
+#ifndef INPUT_TARGETS_H
+#define INPUT_TARGETS_H
 
 #include "dataset.h"
 #include "options.h"

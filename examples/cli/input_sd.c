@@ -1,4 +1,4 @@
-#include "sd_file.h"
+#include "input_sd.h"
 
 #include "alloc.h"
 #include "text.h"

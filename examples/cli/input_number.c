@@ -1,4 +1,4 @@
-#include "number.h"
+#include "input_number.h"
 
 #include "reals.h"
 #include "text.h"

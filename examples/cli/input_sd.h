@@ -1,10 +1,10 @@
 /* The records of a MOL or SD file. */
-#ifndef SD_FILE_H
-#define SD_FILE_H
+#ifndef INPUT_SD_H
+#define INPUT_SD_H
 
 #include "dataset.h"
 #include "options.h"
-#include "source.h"
+#include "input_source.h"
 
 typedef struct SdFile {
     Source *source;

@@ -1,6 +1,6 @@
 /* A text file, read once from start to end through a buffer that grows only as a record needs. */
-#ifndef SOURCE_H
-#define SOURCE_H
+#ifndef INPUT_SOURCE_H
+#define INPUT_SOURCE_H
 
 #include <stdint.h>
 #include <stdio.h>

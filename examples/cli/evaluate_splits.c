@@ -1,7 +1,7 @@
-#include "splits.h"
+#include "evaluate_splits.h"
 
 #include "alloc.h"
-#include "source.h"
+#include "input_source.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* How well held-out records were predicted. */
-#ifndef SCORES_H
-#define SCORES_H
+#ifndef EVALUATE_SCORES_H
+#define EVALUATE_SCORES_H
 
-#include "splits.h"
+#include "evaluate_splits.h"
 
 typedef struct Outcome {
     const Record *record;
