@@ -1,7 +1,8 @@
 # make            the program and the examples      make test        the tests
 # make demo       fit and predict on a small table  make headers     join src/ into the headers
 # make lint       format, linter and analyser       make check-data  checks on the public data
-# make bench      speed, beside other programs      make install     also uninstall, dist and clean
+# make bench      speed, beside other programs      make portability other compilers and systems
+# make sanitize   the tests under the sanitizers    make install     also uninstall, dist and clean
 #
 # HEADERS=src builds from the sources without joining them. SHARED is the public data's folder.
 
@@ -21,17 +22,16 @@ JOINED := $(notdir $(wildcard src/*.h))
 LIBRARY := $(if $(filter src,$(HEADERS)),$(SOURCES),$(JOINED))
 programs = $(patsubst %.c,$(BUILD)/%$(EXE),$(wildcard $(1)))
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard examples/cli/*.c))
-PROGRAM := $(if $(CLI_OBJECTS),$(GOSPA))
 EXAMPLES := $(call programs,examples/*.c)
 TESTS := $(call programs,tests/test_*.c)
 DATA_CHECKS := $(call programs,tests/data/check_*.c)
-IMPLEMENTATION := $(BUILD)/tests/implementation.o
+IMPLEMENTATION := $(BUILD)/examples/cli/gospa_implementation.o
 
 .PHONY: all headers demo test check-data lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(PROGRAM) $(EXAMPLES)
+all: $(GOSPA) $(EXAMPLES)
 
 headers: $(JOINED)
 
@@ -52,16 +52,21 @@ $(BUILD)/examples/%$(EXE): examples/%.c $(LIBRARY)
 $(BUILD)/tests/%$(EXE): $(BUILD)/tests/%.o $(IMPLEMENTATION)
 	$(CC) $(CFLAGS) $^ -o $@ $(LDLIBS)
 
-test: all $(TESTS)
+test: $(GOSPA) $(TESTS)
 	@sh tests/run.sh $(TESTS) $(wildcard tests/test_*.sh)
 
-check-data: $(PROGRAM) $(DATA_CHECKS)
+check-data: $(GOSPA) $(DATA_CHECKS)
 	@sh tests/run.sh $(DATA_CHECKS) $(wildcard tests/data/check_*.sh)
 
 CODE = $(shell find src examples tests -name '*.[ch]' -o -name '*.inc' -o -name '*.cpp')
 SCRIPTS = $(shell find examples tests -name '*.sh') $(wildcard .ci/run)
 
-lint: $(addprefix lint/,$(CODE) $(SCRIPTS))
+# The linter reads each source as part of its joined header; `make lint/FILE` checks any one file.
+lint: $(addprefix lint/,$(JOINED) $(filter-out src/%,$(CODE)) $(SCRIPTS))
+	@sh tests/lint.sh --alone $(SOURCES)
+
+$(addprefix lint/,$(JOINED)): lint/%: %
+	@sh tests/lint.sh $*
 
 lint/%:
 	@sh tests/lint.sh $*
