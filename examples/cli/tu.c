@@ -36,6 +36,16 @@ static TuText read_text(const char *path, TuFile file, int attributes) {
     return text;
 }
 
+/* Lawful, but also the only sign of a file of edges that is empty or cut short. */
+static void note_edgeless(const TuSet *set, const char *stem, const char *ending) {
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++)
+        count += set->graphs[i].node_count > 1 && set->graphs[i].edge_count == 0;
+    if (count > 0)
+        note("%s%s has no edge for %zu graph%s of several nodes", stem, ending, count,
+             plural(count));
+}
+
 static void add_graphs(TuSet *set, Dataset *out) {
     for (size_t i = 0; i < set->count; i++) {
         Record *record = add_record(out);
@@ -61,6 +71,7 @@ void read_tu_folder(const char *folder, int attributes, Dataset *out) {
     TuSet set = parse_tu(texts, attributes);
     if (*set.fault)
         fail("%s%s, line %zu: %s", stem, endings[set.faulty_file], set.faulty_line, set.fault);
+    note_edgeless(&set, stem, endings[TU_EDGES]);
     add_graphs(&set, out);
     free_tu_set(&set);
     for (int file = 0; file < TU_FILE_COUNT; file++)

@@ -5,6 +5,7 @@
 /* NOLINTBEGIN(bugprone-suspicious-include): the program's own reader */
 #include "../../examples/cli/alloc.c"
 #include "../../examples/cli/messages.c"
+#include "../../examples/cli/tu_numbers.c"
 #include "../../examples/cli/tu_parse.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 

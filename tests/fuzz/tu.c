@@ -2,9 +2,12 @@
 #define GOSPA_MLG_IMPLEMENTATION
 #include "gospa_mlg.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "../../examples/cli/alloc.c"
 #include "../../examples/cli/messages.c"
+#include "../../examples/cli/tu_numbers.c"
 #include "../../examples/cli/tu_parse.c"
+/* NOLINTEND(bugprone-suspicious-include) */
 
 static void try_set(const TuText *texts, int attributes) {
     TuSet set = parse_tu(texts, attributes);
