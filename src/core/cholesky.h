@@ -14,14 +14,19 @@ GOSPA_PRIVATE void gospa_solve_forward(gospa_vectors vectors, gospa_matrix facto
     }
 }
 
-/* x <- K^-1 x */
-GOSPA_PRIVATE void gospa_solve_vector(gospa_vectors vectors, gospa_matrix factor, double *x) {
-    gospa_solve_forward(vectors, factor, x);
+/* x <- L'^-1 x */
+GOSPA_PRIVATE void gospa_solve_backward(gospa_vectors vectors, gospa_matrix factor, double *x) {
     for (size_t i = factor.rows; i-- > 0;) {
         const double *row = gospa_row(factor, i);
         x[i] /= row[i];
         gospa_add_scaled(vectors, -x[i], row, x, i);
     }
+}
+
+/* x <- K^-1 x */
+GOSPA_PRIVATE void gospa_solve_vector(gospa_vectors vectors, gospa_matrix factor, double *x) {
+    gospa_solve_forward(vectors, factor, x);
+    gospa_solve_backward(vectors, factor, x);
 }
 
 /* log |K| */

@@ -18,3 +18,9 @@
 #include "posterior.h"
 
 #include "bare.h"
+
+#include "nystrom.h"
+
+#include "links.h"
+
+#include "sparse.h"

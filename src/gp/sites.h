@@ -12,6 +12,7 @@ approximate likelihood is that of the Gaussian one with the sites held fixed. */
 
 #define GOSPA_MOST_SWEEPS 40
 #define GOSPA_SITE_DAMPING 0.95
+#define GOSPA_FIRST_SITE_VARIANCE 0.4
 #define GOSPA_LEAST_SHRINKAGE 1e-6
 
 /* How far sites may be from settled: a root mean square, in deviations of the latent targets. */
@@ -25,7 +26,7 @@ GOSPA_PRIVATE void gospa_start_sites(gospa_evidence *evidence) {
         for (size_t i = 0; i < evidence->count; i++) {
             gospa_row(evidence->observed, c)[i] =
                 gospa_latent_sign(problem->class_count, c, problem->targets[i]);
-            gospa_row(evidence->extra, c)[i] = 0.4;
+            gospa_row(evidence->extra, c)[i] = GOSPA_FIRST_SITE_VARIANCE;
         }
     }
 }
