@@ -77,12 +77,12 @@ GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, 
         link->weights[k] = (float)weights[k];
 }
 
-GOSPA_PRIVATE void gospa_link_item(void *data, size_t item, int worker) {
-    const gospa_linker *linker = (const gospa_linker *)data;
-    size_t most = GOSPA_NEIGHBOURS + 1, first = (size_t)worker * most, earlier = 0;
+/* Finds an item's neighbours, and gives the factor of their remainders' covariance and, last, its. */
+GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item,
+                                                   int worker, gospa_link *link) {
+    size_t most = GOSPA_NEIGHBOURS + 1, first = (size_t)worker * most;
     gospa_matrix kernel = gospa_submatrix(linker->kernels, first, 0, most, most);
     gospa_matrix features = gospa_submatrix(linker->features, first, 0, most, SIZE_MAX);
-    gospa_link *link = &linker->links[item];
     gospa_vectors vectors = linker->vectors;
     linker->find(linker->data, item, worker, link, kernel);
     for (size_t k = 0; k <= link->count; k++) {
@@ -97,14 +97,24 @@ GOSPA_PRIVATE void gospa_link_item(void *data, size_t item, int worker) {
         gospa_solve_forward(vectors, gospa_submatrix(kernel, 0, 0, k, k), row);
         row[k] -= gospa_dot(vectors, row, row, k); /* below 0 only by rounding */
         row[k] = sqrt(fabs(row[k]) + items->own[index] + linker->noise);
-        earlier += index < item;
     }
+    return kernel;
+}
+
+GOSPA_PRIVATE void gospa_link_item(void *data, size_t item, int worker) {
+    const gospa_linker *linker = (const gospa_linker *)data;
+    gospa_link *link = &linker->links[item];
+    gospa_matrix factor = gospa_factor_remainders(linker, item, worker, link);
+    const double *last = gospa_row(factor, link->count);
     if (linker->earlier) {
+        size_t earlier = 0;
+        while (earlier < link->count && (size_t)link->items[earlier] < item)
+            earlier++;
         linker->earlier[item] = *link;
-        gospa_weigh_link(vectors, kernel, gospa_row(kernel, link->count), earlier,
+        gospa_weigh_link(linker->vectors, factor, last, earlier,
                          &linker->earlier[item]);
     }
-    gospa_weigh_link(vectors, kernel, gospa_row(kernel, link->count), link->count, link);
+    gospa_weigh_link(linker->vectors, factor, last, link->count, link);
     gospa_advance(linker->call, linker->earlier != NULL);
 }
 
