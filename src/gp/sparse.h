@@ -204,30 +204,31 @@ GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse *sparse, const gosp
     }
 }
 
-/* Fits a sparse process that has been begun, and predicts each training item from the others. */
+/* Fits a sparse process that has been begun, and predicts each training item from the others.
+   `links` gets their links. */
 GOSPA_PRIVATE int gospa_sparse_fit(gospa_call *call, gospa_sparse *sparse,
-                                   gospa_neighbour_finder *find, void *data,
+                                   gospa_neighbour_finder *find, void *data, gospa_link *links,
                                    gospa_normal *left_out) {
     gospa_block *mark = call->scratch.newest;
     const gospa_items *training = &sparse->training;
     size_t count = training->count, block = GOSPA_MIN(count, GOSPA_SPARSE_BLOCK);
     gospa_matrix rows = gospa_new_matrix(call, &call->scratch, block, training->rank);
     gospa_matrix columns = gospa_new_matrix(call, &call->scratch, training->rank, block);
-    gospa_link *links = GOSPA_SCRATCH(call, gospa_link, 2 * count);
+    gospa_link *earlier = GOSPA_SCRATCH(call, gospa_link, count);
     gospa_linker linker = gospa_linker_for(call, training, training, sparse->noise, find, data);
     gospa_algebra algebra;
-    if (!links || !gospa_begin_algebra(call, &algebra))
+    if (!earlier || !gospa_begin_algebra(call, &algebra))
         return 0;
     linker.links = links;
-    linker.earlier = links + count;
+    linker.earlier = earlier;
     if (!gospa_stage(call, "linking neighbours", count) || !gospa_link_items(&linker) ||
         !gospa_stage(call, "solving the sparse model", 2 * count))
         return 0;
     for (size_t first = 0; first < count; first += block)
-        if (!gospa_absorb_block(&algebra, sparse, linker.earlier, first,
+        if (!gospa_absorb_block(&algebra, sparse, earlier, first,
                                 gospa_submatrix(rows, 0, 0, count - first, SIZE_MAX), columns))
             return 0;
-    if (!gospa_solve_weights(&algebra, sparse) || !gospa_find_duals(call, sparse, linker.earlier))
+    if (!gospa_solve_weights(&algebra, sparse) || !gospa_find_duals(call, sparse, earlier))
         return 0;
     for (size_t first = 0; first < count; first += block)
         if (!gospa_sparse_predict(&algebra, sparse, training, links, first,

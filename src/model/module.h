@@ -29,6 +29,14 @@
 
 #include "full.h"
 
+#include "vicinity.h"
+
+#include "landmarks.h"
+
+#include "landmark_fit.h"
+
+#include "landmark_predict.h"
+
 #include "engines.h"
 
 #include "trust.h"
