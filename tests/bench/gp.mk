@@ -12,3 +12,15 @@ bench: bench-cholesky
 
 bench-cholesky: $(BUILD)/tests/bench/cholesky$(EXE)
 	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(OPENBLAS_KERNELS) $<
+
+LANDMARK_SPLITS ?= 2
+ANALOGUES ?= 100000
+
+.PHONY: bench-long bench-landmarks bench-large
+bench-long: bench-landmarks bench-large
+
+bench-landmarks: $(BUILD)/tests/bench/landmarks$(EXE)
+	@$< $(SHARED) accuracy $(LANDMARK_SPLITS)
+
+bench-large: $(BUILD)/tests/bench/landmarks$(EXE)
+	@$< $(SHARED) scale $(ANALOGUES)
