@@ -16,7 +16,7 @@ regresses on the signs of its latents, which all share the links and P. */
 
 #define GOSPA_SPARSE_BLOCK (4 * GOSPA_BLOCK) /* items at a time */
 
-typedef struct gospa_sparse {
+typedef struct gospa_sparse_gp {
     gospa_items training;
     int class_count;
     double noise;
@@ -28,7 +28,7 @@ typedef struct gospa_sparse {
     gospa_matrix weights; /* the mean of w, for each latent */
     double *duals;        /* of the first latent: its weights are the sum of dual * features */
     double sharpness, log_likelihood;
-} gospa_sparse;
+} gospa_sparse_gp;
 
 GOSPA_PRIVATE int gospa_new_items(gospa_call *call, gospa_arena *arena, size_t count, size_t rank,
                                   size_t first_local, gospa_items *items) {
@@ -41,8 +41,8 @@ GOSPA_PRIVATE int gospa_new_items(gospa_call *call, gospa_arena *arena, size_t c
 }
 
 /* Takes the targets of `sparse->training`, and makes room for what the fit finds. */
-GOSPA_PRIVATE int gospa_begin_sparse(gospa_call *call, gospa_arena *arena, const double *targets,
-                                     int class_count, double noise, gospa_sparse *sparse) {
+GOSPA_PRIVATE int gospa_begin_sparse_gp(gospa_call *call, gospa_arena *arena, const double *targets,
+                                     int class_count, double noise, gospa_sparse_gp *sparse) {
     size_t count = sparse->training.count, rank = sparse->training.rank;
     sparse->class_count = class_count;
     sparse->noise = noise + (class_count ? GOSPA_FIRST_SITE_VARIANCE : 0);
@@ -81,7 +81,7 @@ GOSPA_PRIVATE void gospa_gather_row(void *data, size_t i, int worker) {
 }
 
 /* psi, for as many items from `first` on as there are rows. */
-GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse *sparse,
+GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse_gp *sparse,
                                     const gospa_items *items, const gospa_link *links, size_t first,
                                     gospa_matrix rows) {
     gospa_gather_job job = {&sparse->training, items->features + first * items->rank, links + first,
@@ -91,7 +91,7 @@ GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse *sparse
 }
 
 /* Adds a block of items to P, to the sums for the weights, and to the log likelihood. */
-GOSPA_PRIVATE int gospa_absorb_block(const gospa_algebra *algebra, gospa_sparse *sparse,
+GOSPA_PRIVATE int gospa_absorb_block(const gospa_algebra *algebra, gospa_sparse_gp *sparse,
                                      const gospa_link *earlier, size_t first, gospa_matrix rows,
                                      gospa_matrix columns) {
     if (!gospa_gather_rows(algebra->call, sparse, &sparse->training, earlier, first, rows))
@@ -115,7 +115,7 @@ GOSPA_PRIVATE int gospa_absorb_block(const gospa_algebra *algebra, gospa_sparse 
            gospa_advance(algebra->call, (long)rows.rows);
 }
 
-GOSPA_PRIVATE int gospa_solve_weights(const gospa_algebra *algebra, gospa_sparse *sparse) {
+GOSPA_PRIVATE int gospa_solve_weights(const gospa_algebra *algebra, gospa_sparse_gp *sparse) {
     size_t rank = sparse->training.rank;
     for (size_t f = 0; f < rank; f++)
         gospa_row(sparse->factor, f)[f] += 1;
@@ -139,14 +139,14 @@ GOSPA_PRIVATE double gospa_dot_floats(const float *a, const double *b, size_t co
 }
 
 /* What the features leave of a training item's first latent. */
-GOSPA_PRIVATE double gospa_remainder(const gospa_sparse *sparse, size_t i) {
+GOSPA_PRIVATE double gospa_remainder(const gospa_sparse_gp *sparse, size_t i) {
     size_t rank = sparse->training.rank;
     return sparse->observed.at[i] -
            gospa_dot_floats(sparse->training.features + i * rank, sparse->weights.at, rank);
 }
 
 /* The remainders times their inverse covariance, B' D^-1 B. */
-GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse *sparse,
+GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse_gp *sparse,
                                    const gospa_link *earlier) {
     double *remainders = GOSPA_SCRATCH(call, double, sparse->training.count);
     for (size_t i = 0; remainders && i < sparse->training.count; i++) {
@@ -161,7 +161,7 @@ GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse *sparse,
 
 /* Predicts as many items from `first` on as there are rows, in standard units but with the offsets.
    Latent c of item i goes to latents[c * items->count + i]. The rows get L^-1 psi, for L L' = P. */
-GOSPA_PRIVATE int gospa_sparse_predict(const gospa_algebra *algebra, const gospa_sparse *sparse,
+GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
                                        const gospa_items *items, const gospa_link *links,
                                        size_t first, gospa_matrix rows, gospa_normal *latents) {
     if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows))
@@ -188,7 +188,7 @@ GOSPA_PRIVATE int gospa_sparse_predict(const gospa_algebra *algebra, const gospa
 /* Takes an item's own target out of its prediction. Its link to all its neighbours holds what it
    alone says of w, so with leverage h = psi' P^-1 psi / d the error and d both grow by 1/(1 - h).
    P came from other links, so h can be a little off: the variance is held to what the prior has. */
-GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse *sparse, const gospa_link *link,
+GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse_gp *sparse, const gospa_link *link,
                                           size_t i, gospa_normal *latents) {
     const gospa_items *training = &sparse->training;
     const float *features = training->features + i * training->rank;
@@ -206,7 +206,7 @@ GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse *sparse, const gosp
 
 /* Fits a sparse process that has been begun, and predicts each training item from the others.
    `links` gets their links. */
-GOSPA_PRIVATE int gospa_sparse_fit(gospa_call *call, gospa_sparse *sparse,
+GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
                                    gospa_neighbour_finder *find, void *data, gospa_link *links,
                                    gospa_normal *left_out) {
     gospa_block *mark = call->scratch.newest;
@@ -231,7 +231,7 @@ GOSPA_PRIVATE int gospa_sparse_fit(gospa_call *call, gospa_sparse *sparse,
     if (!gospa_solve_weights(&algebra, sparse) || !gospa_find_duals(call, sparse, earlier))
         return 0;
     for (size_t first = 0; first < count; first += block)
-        if (!gospa_sparse_predict(&algebra, sparse, training, links, first,
+        if (!gospa_sparse_gp_predict(&algebra, sparse, training, links, first,
                                   gospa_submatrix(rows, 0, 0, count - first, SIZE_MAX), left_out) ||
             !gospa_advance(call, (long)block))
             return 0;
@@ -243,8 +243,8 @@ GOSPA_PRIVATE int gospa_sparse_fit(gospa_call *call, gospa_sparse *sparse,
 
 /* Turns the lower triangle of the queries' local kernel into the covariance of measurements of
    them, in the targets' units. The errors of their links are taken to be correlated as their
-   remainders are, which keeps it positive definite. `whitened` is from gospa_sparse_predict. */
-GOSPA_PRIVATE int gospa_sparse_joint(const gospa_algebra *algebra, const gospa_sparse *sparse,
+   remainders are, which keeps it positive definite. `whitened` is from gospa_sparse_gp_predict. */
+GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
                                      const gospa_items *queries, const gospa_link *links,
                                      gospa_matrix whitened, gospa_matrix joint) {
     gospa_call *call = algebra->call;
@@ -272,7 +272,7 @@ GOSPA_PRIVATE int gospa_sparse_joint(const gospa_algebra *algebra, const gospa_s
 }
 
 /* What the fit found; docs/large-sets.md has the layout. */
-GOSPA_PRIVATE void gospa_put_sparse(gospa_writer *writer, const gospa_sparse *sparse) {
+GOSPA_PRIVATE void gospa_put_sparse_gp(gospa_writer *writer, const gospa_sparse_gp *sparse) {
     gospa_put_doubles(writer, &sparse->sharpness, 1);
     for (size_t c = 0; c < sparse->weights.rows; c++)
         gospa_put_doubles(writer, gospa_row(sparse->weights, c), sparse->weights.columns);
@@ -282,7 +282,7 @@ GOSPA_PRIVATE void gospa_put_sparse(gospa_writer *writer, const gospa_sparse *sp
 }
 
 /* Into a sparse process that has been begun. */
-GOSPA_PRIVATE int gospa_get_sparse(gospa_reader *reader, gospa_sparse *sparse) {
+GOSPA_PRIVATE int gospa_get_sparse_gp(gospa_reader *reader, gospa_sparse_gp *sparse) {
     int positive = gospa_get_doubles(reader, &sparse->sharpness, 1) && sparse->sharpness > 0;
     for (size_t c = 0; c < sparse->weights.rows; c++)
         gospa_get_doubles(reader, gospa_row(sparse->weights, c), sparse->weights.columns);

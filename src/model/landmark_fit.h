@@ -206,7 +206,7 @@ GOSPA_PRIVATE int gospa_tune_on_sample(gospa_call *call, gospa_model *model, gos
 
 GOSPA_PRIVATE int gospa_solve_on_landmarks(gospa_call *call, gospa_model *model) {
     gospa_landmarks *state = (gospa_landmarks *)model->state;
-    gospa_sparse *sparse = &state->sparse;
+    gospa_sparse_gp *sparse = &state->sparse;
     gospa_model part = gospa_counts_part(model);
     const gospa_set *training = &model->training;
     size_t count = training->count;
@@ -214,7 +214,7 @@ GOSPA_PRIVATE int gospa_solve_on_landmarks(gospa_call *call, gospa_model *model)
     gospa_link *links = GOSPA_SCRATCH(call, gospa_link, count);
     gospa_vicinity vicinity;
     if (!gospa_begin_vicinity(call, model, &part, training, model->verdicts, &vicinity) ||
-        !gospa_sparse_fit(call, sparse, gospa_survey_vicinity, &vicinity, links, left_out))
+        !gospa_sparse_gp_fit(call, sparse, gospa_survey_vicinity, &vicinity, links, left_out))
         return 0;
     model->log_likelihood = sparse->log_likelihood;
     if (model->class_count) {

@@ -18,7 +18,7 @@ typedef struct gospa_inquiry {
 /* A query's mean is features . w + b . remainders_S, and w is the sum of dual * features. */
 GOSPA_PRIVATE void gospa_credit_molecules(const gospa_inquiry *inquiry, size_t i, double *room,
                                           double *shares) {
-    const gospa_sparse *sparse = &inquiry->state->sparse;
+    const gospa_sparse_gp *sparse = &inquiry->state->sparse;
     const gospa_link *link = &inquiry->links[i];
     size_t rank = sparse->training.rank;
     memset(room, 0, rank * sizeof *room);
@@ -86,7 +86,7 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
 
 GOSPA_PRIVATE int gospa_give_credit(gospa_inquiry *inquiry, const gospa_linker *linker,
                                     const gospa_predict_options *arrays) {
-    const gospa_sparse *sparse = &inquiry->state->sparse;
+    const gospa_sparse_gp *sparse = &inquiry->state->sparse;
     gospa_call *call = inquiry->algebra.call;
     size_t rank = sparse->training.rank, landmarks = sparse->training.first_local;
     size_t terms = (size_t)inquiry->model->term_count;
@@ -114,7 +114,7 @@ GOSPA_PRIVATE int gospa_give_covariance(const gospa_inquiry *inquiry, gospa_matr
     return (inquiry->state->anchors.set.count == 0 ||
             gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries,
                                  covariance)) &&
-           gospa_sparse_joint(&inquiry->algebra, &inquiry->state->sparse, &inquiry->items,
+           gospa_sparse_gp_joint(&inquiry->algebra, &inquiry->state->sparse, &inquiry->items,
                               inquiry->links, whitened, gospa_matrix_at(covariance, count, count));
 }
 
@@ -151,7 +151,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
                                           const gospa_predict_options *arrays,
                                           gospa_verdict *verdicts) {
     const gospa_landmarks *state = (const gospa_landmarks *)model->state;
-    const gospa_sparse *sparse = &state->sparse;
+    const gospa_sparse_gp *sparse = &state->sparse;
     size_t count = queries->count;
     gospa_normal *latents = GOSPA_SCRATCH(call, gospa_normal, count * sparse->observed.rows);
     gospa_matrix rows = gospa_new_matrix(call, &call->scratch, count, sparse->training.rank);
@@ -163,7 +163,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
     inquiry.queries = queries;
     if (!gospa_begin_algebra(call, &inquiry.algebra) ||
         !gospa_place_queries(&inquiry, arrays->memo, verdicts, &linker) ||
-        !gospa_sparse_predict(&inquiry.algebra, sparse, &inquiry.items, inquiry.links, 0, rows,
+        !gospa_sparse_gp_predict(&inquiry.algebra, sparse, &inquiry.items, inquiry.links, 0, rows,
                               latents))
         return 0;
     for (size_t i = 0; i < count; i++) {

@@ -27,7 +27,7 @@ typedef struct gospa_landmarks {
     gospa_basis landmarks, anchors;
     float *distances; /* from each training molecule to the landmarks */
     gospa_index anchor_index, environments;
-    gospa_sparse sparse;
+    gospa_sparse_gp sparse;
 } gospa_landmarks;
 
 /* A shallow copy of a model, whose kernel is its terms on counts alone. */
@@ -172,7 +172,7 @@ GOSPA_PRIVATE int gospa_describe_training(gospa_call *call, gospa_model *model) 
                             &state->sparse.training))
         return 0;
     gospa_rewind(call, &call->scratch, mark);
-    return gospa_begin_sparse(call, &model->arena, model->targets, model->class_count,
+    return gospa_begin_sparse_gp(call, &model->arena, model->targets, model->class_count,
                               exp(model->parameters[gospa_parameter_count(&mixture) - 1]),
                               &state->sparse);
 }
@@ -219,7 +219,7 @@ GOSPA_PRIVATE int gospa_settle_nearest(gospa_call *call, const gospa_model *mode
 }
 
 /* A verdict from an item's latents, which lie `stride` apart. `probabilities` is room for those. */
-GOSPA_PRIVATE void gospa_judge_latents(const gospa_sparse *sparse, const gospa_normal *latents,
+GOSPA_PRIVATE void gospa_judge_latents(const gospa_sparse_gp *sparse, const gospa_normal *latents,
                                        size_t stride, double *probabilities,
                                        gospa_verdict *verdict) {
     if (sparse->class_count) {
@@ -238,7 +238,7 @@ GOSPA_PRIVATE void gospa_landmarks_put(gospa_writer *writer, const gospa_model *
         gospa_put_int(writer, state->chosen[k]);
     gospa_put_distances(writer, state->distances,
                         model->training.count * state->landmarks.set.count);
-    gospa_put_sparse(writer, &state->sparse);
+    gospa_put_sparse_gp(writer, &state->sparse);
 }
 
 GOSPA_PRIVATE int gospa_landmarks_get(gospa_reader *reader, gospa_model *model) {
@@ -253,7 +253,7 @@ GOSPA_PRIVATE int gospa_landmarks_get(gospa_reader *reader, gospa_model *model) 
         state->chosen[k] = gospa_get_int(reader, 0, (int)count - 1);
     return gospa_get_distances(reader, state->distances, count * state->landmarks.set.count) &&
            gospa_equip_landmarks(call, model) && gospa_describe_training(call, model) &&
-           gospa_get_sparse(reader, &state->sparse);
+           gospa_get_sparse_gp(reader, &state->sparse);
 }
 
 #endif /* GOSPA_MODEL_LANDMARKS_H */
