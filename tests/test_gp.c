@@ -65,7 +65,7 @@ static void set_term(int t, kernel *k, size_t count) {
 
 static gospa_gp *fit_and_ask(const gospa_context *context, size_t terms, size_t count,
                              int classes) {
-    gospa_gp_options options = gospa_gp_options_defaults();
+    gospa_gp_options options = gospa_gp_defaults();
     gospa_gp *gp;
     options.class_count = classes;
     CHECK(gospa_gp_fit(context, fit_terms, terms, targets, count, &options, &gp, NULL) == GOSPA_OK);
@@ -284,7 +284,7 @@ static void small_problem(void) {
 }
 
 static void saved_processes_agree_and_interruptions_leak_nothing(void) {
-    gospa_gp_options options = gospa_gp_options_defaults();
+    gospa_gp_options options = gospa_gp_defaults();
     small_problem();
     check_every_interruption(fit_save_load_and_ask, &options);
     options.class_count = 3;
@@ -320,7 +320,7 @@ static void damaged_sections_are_refused_or_sound(void) {
 
 /* Sets a value, checks that the fit is refused for this cause, and puts the old value back. */
 static void check_refused(double *value, double bad, int classes, size_t item, const char *cause) {
-    gospa_gp_options options = gospa_gp_options_defaults();
+    gospa_gp_options options = gospa_gp_defaults();
     gospa_error error;
     gospa_gp *gp;
     double old = *value;

@@ -167,7 +167,7 @@ static Terms terms_of(const Matrices *matrices, int class_count, double length) 
 /* The likeliest process, and the setting of a distance that gave it. */
 static gospa_gp *fit_process(const Study *study, const Matrices *grams, const double *targets,
                              int *setting) {
-    gospa_gp_options options = gospa_gp_options_defaults();
+    gospa_gp_options options = gospa_gp_defaults();
     gospa_gp *best = NULL, *gp;
     gospa_error error;
     options.class_count = study->class_count;

@@ -43,7 +43,7 @@ typedef struct gospa_gp_options {
     uint64_t reserved[8];
 } gospa_gp_options;
 
-GOSPA_API gospa_gp_options gospa_gp_options_defaults(void);
+GOSPA_API gospa_gp_options gospa_gp_defaults(void);
 
 typedef struct gospa_gp gospa_gp;
 

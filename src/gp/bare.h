@@ -24,7 +24,7 @@ typedef struct gospa_gp_training {
     gospa_vectors vectors;
 } gospa_gp_training;
 
-GOSPA_API gospa_gp_options gospa_gp_options_defaults(void) {
+GOSPA_API gospa_gp_options gospa_gp_defaults(void) {
     gospa_gp_options options;
     memset(&options, 0, sizeof options);
     options.least_noise = 1e-6;
@@ -222,7 +222,7 @@ GOSPA_API gospa_status gospa_gp_fit(const gospa_context *context, const gospa_gp
                                     size_t term_count, const double *targets, size_t count,
                                     const gospa_gp_options *options, gospa_gp **gp,
                                     gospa_error *error) {
-    gospa_gp_options chosen = options ? *options : gospa_gp_options_defaults();
+    gospa_gp_options chosen = options ? *options : gospa_gp_defaults();
     gospa_gp_training training = {terms, term_count, count, GOSPA_VECTORS_PORTABLE};
     gospa_call call;
     gospa_gp *made;

@@ -77,7 +77,8 @@ GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, 
         link->weights[k] = (float)weights[k];
 }
 
-/* Finds an item's neighbours, and gives the factor of their remainders' covariance and, last, its. */
+/* Finds an item's neighbours, and gives the factor of their remainders' covariance and, last, its.
+ */
 GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item,
                                                    int worker, gospa_link *link) {
     size_t most = GOSPA_NEIGHBOURS + 1, first = (size_t)worker * most;
@@ -111,8 +112,7 @@ GOSPA_PRIVATE void gospa_link_item(void *data, size_t item, int worker) {
         while (earlier < link->count && (size_t)link->items[earlier] < item)
             earlier++;
         linker->earlier[item] = *link;
-        gospa_weigh_link(linker->vectors, factor, last, earlier,
-                         &linker->earlier[item]);
+        gospa_weigh_link(linker->vectors, factor, last, earlier, &linker->earlier[item]);
     }
     gospa_weigh_link(linker->vectors, factor, last, link->count, link);
     gospa_advance(linker->call, linker->earlier != NULL);

@@ -42,7 +42,7 @@ GOSPA_PRIVATE int gospa_new_items(gospa_call *call, gospa_arena *arena, size_t c
 
 /* Takes the targets of `sparse->training`, and makes room for what the fit finds. */
 GOSPA_PRIVATE int gospa_begin_sparse_gp(gospa_call *call, gospa_arena *arena, const double *targets,
-                                     int class_count, double noise, gospa_sparse_gp *sparse) {
+                                        int class_count, double noise, gospa_sparse_gp *sparse) {
     size_t count = sparse->training.count, rank = sparse->training.rank;
     sparse->class_count = class_count;
     sparse->noise = noise + (class_count ? GOSPA_FIRST_SITE_VARIANCE : 0);
@@ -161,9 +161,10 @@ GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse_gp *sparse,
 
 /* Predicts as many items from `first` on as there are rows, in standard units but with the offsets.
    Latent c of item i goes to latents[c * items->count + i]. The rows get L^-1 psi, for L L' = P. */
-GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                       const gospa_items *items, const gospa_link *links,
-                                       size_t first, gospa_matrix rows, gospa_normal *latents) {
+GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra,
+                                          const gospa_sparse_gp *sparse, const gospa_items *items,
+                                          const gospa_link *links, size_t first, gospa_matrix rows,
+                                          gospa_normal *latents) {
     if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows))
         return 0;
     for (size_t c = 0; c < sparse->observed.rows; c++)
@@ -207,8 +208,8 @@ GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse_gp *sparse, const g
 /* Fits a sparse process that has been begun, and predicts each training item from the others.
    `links` gets their links. */
 GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
-                                   gospa_neighbour_finder *find, void *data, gospa_link *links,
-                                   gospa_normal *left_out) {
+                                      gospa_neighbour_finder *find, void *data, gospa_link *links,
+                                      gospa_normal *left_out) {
     gospa_block *mark = call->scratch.newest;
     const gospa_items *training = &sparse->training;
     size_t count = training->count, block = GOSPA_MIN(count, GOSPA_SPARSE_BLOCK);
@@ -232,7 +233,8 @@ GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
         return 0;
     for (size_t first = 0; first < count; first += block)
         if (!gospa_sparse_gp_predict(&algebra, sparse, training, links, first,
-                                  gospa_submatrix(rows, 0, 0, count - first, SIZE_MAX), left_out) ||
+                                     gospa_submatrix(rows, 0, 0, count - first, SIZE_MAX),
+                                     left_out) ||
             !gospa_advance(call, (long)block))
             return 0;
     for (size_t i = 0; i < count; i++)
@@ -245,8 +247,8 @@ GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
    them, in the targets' units. The errors of their links are taken to be correlated as their
    remainders are, which keeps it positive definite. `whitened` is from gospa_sparse_gp_predict. */
 GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                     const gospa_items *queries, const gospa_link *links,
-                                     gospa_matrix whitened, gospa_matrix joint) {
+                                        const gospa_items *queries, const gospa_link *links,
+                                        gospa_matrix whitened, gospa_matrix joint) {
     gospa_call *call = algebra->call;
     size_t count = queries->count, rank = queries->rank;
     gospa_matrix local = gospa_new_matrix(call, &call->scratch, count, rank - queries->first_local);

@@ -19,8 +19,8 @@ GOSPA_PRIVATE void gospa_shuffle(uint64_t seed, int *items, size_t count) {
     }
 }
 
-/* The landmarks follow the density of the set: they are drawn at random, but no molecule twice while
-   there are others. An update keeps those that it has distances to. */
+/* The landmarks follow the density of the set: they are drawn at random, but no molecule twice
+   while there are others. An update keeps those that it has distances to. */
 GOSPA_PRIVATE int gospa_choose_landmarks(gospa_call *call, gospa_model *model,
                                          const gospa_landmarks *previous) {
     gospa_landmarks *state = (gospa_landmarks *)model->state;
@@ -57,8 +57,7 @@ GOSPA_PRIVATE int gospa_study_landmarks(gospa_call *call, gospa_model *model, go
     const double *targets = gospa_targets_at(call, model, state->chosen, count);
     float *triangle = GOSPA_SCRATCH(call, float, gospa_triangle(count));
     gospa_study study;
-    if (!triangle ||
-        !gospa_study_new(call, model, &state->anchor_index, targets, count, &study) ||
+    if (!triangle || !gospa_study_new(call, model, &state->anchor_index, targets, count, &study) ||
         !gospa_tune_model(call, model, tuning, memo, &state->landmarks.set, &study, triangle, 0))
         return 0;
     for (size_t k = 0; k < count; k++)
@@ -218,7 +217,8 @@ GOSPA_PRIVATE int gospa_solve_on_landmarks(gospa_call *call, gospa_model *model)
         return 0;
     model->log_likelihood = sparse->log_likelihood;
     if (model->class_count) {
-        sparse->sharpness = gospa_fit_sharpness(model->class_count, model->targets, left_out, count);
+        sparse->sharpness =
+            gospa_fit_sharpness(model->class_count, model->targets, left_out, count);
     } else {
         model->offset = sparse->offsets[0];
         model->noise = sparse->scale * sqrt(sparse->noise);

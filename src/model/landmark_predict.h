@@ -67,7 +67,8 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
     gospa_set neighbours;
     for (size_t k = 0; k < link.count; k++)
         beta[k] = gospa_remainder(&state->sparse, (size_t)link.items[k]);
-    gospa_solve_vector(linker->vectors, gospa_submatrix(factor, 0, 0, link.count, link.count), beta);
+    gospa_solve_vector(linker->vectors, gospa_submatrix(factor, 0, 0, link.count, link.count),
+                       beta);
     memcpy(room, state->sparse.weights.at + first, count * sizeof *room);
     for (size_t k = 0; k < link.count; k++)
         gospa_add_floats(-beta[k],
@@ -115,7 +116,8 @@ GOSPA_PRIVATE int gospa_give_covariance(const gospa_inquiry *inquiry, gospa_matr
             gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries,
                                  covariance)) &&
            gospa_sparse_gp_joint(&inquiry->algebra, &inquiry->state->sparse, &inquiry->items,
-                              inquiry->links, whitened, gospa_matrix_at(covariance, count, count));
+                                 inquiry->links, whitened,
+                                 gospa_matrix_at(covariance, count, count));
 }
 
 /* Describes the queries, links them to their neighbours and names the nearest of each. */
@@ -164,7 +166,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
     if (!gospa_begin_algebra(call, &inquiry.algebra) ||
         !gospa_place_queries(&inquiry, arrays->memo, verdicts, &linker) ||
         !gospa_sparse_gp_predict(&inquiry.algebra, sparse, &inquiry.items, inquiry.links, 0, rows,
-                              latents))
+                                 latents))
         return 0;
     for (size_t i = 0; i < count; i++) {
         double probabilities[GOSPA_MAX_CLASSES] = {0};

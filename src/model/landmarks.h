@@ -173,8 +173,8 @@ GOSPA_PRIVATE int gospa_describe_training(gospa_call *call, gospa_model *model) 
         return 0;
     gospa_rewind(call, &call->scratch, mark);
     return gospa_begin_sparse_gp(call, &model->arena, model->targets, model->class_count,
-                              exp(model->parameters[gospa_parameter_count(&mixture) - 1]),
-                              &state->sparse);
+                                 exp(model->parameters[gospa_parameter_count(&mixture) - 1]),
+                                 &state->sparse);
 }
 
 /* Prepares the search for a set's neighbours. `part` is the model's gospa_counts_part. */
@@ -189,10 +189,9 @@ GOSPA_PRIVATE int gospa_begin_vicinity(gospa_call *call, const gospa_model *mode
     vicinity->parameters = part->parameters;
     vicinity->verdicts = verdicts;
     for (size_t i = 0; i < molecules->count; i++) /* for a molecule that has no neighbour */
-        verdicts[i].nearest = (size_t)state->chosen[molecules == &model->training &&
-                                                    state->chosen_count > 1 &&
-                                                    molecules->keys[i] ==
-                                                        molecules->keys[state->chosen[0]]];
+        verdicts[i].nearest =
+            (size_t)state->chosen[molecules == &model->training && state->chosen_count > 1 &&
+                                  molecules->keys[i] == molecules->keys[state->chosen[0]]];
     return gospa_equip_scouts(call, vicinity);
 }
 

@@ -77,7 +77,8 @@ GOSPA_PRIVATE size_t gospa_read_postings(const gospa_index *index, const gospa_p
     for (size_t least = 1; least <= longest && left > 0; least *= 2) {
         for (int at = range[0]; at < range[1]; at++) {
             gospa_feature feature = profile->features[at];
-            const size_t *start = index->start + gospa_bucket(index, GOSPA_ENVIRONMENTS, feature.id);
+            const size_t *start =
+                index->start + gospa_bucket(index, GOSPA_ENVIRONMENTS, feature.id);
             const gospa_posting *posting = index->postings + start[0];
             size_t length = start[1] - start[0];
             if (length < least || length >= 2 * least)
@@ -122,18 +123,6 @@ GOSPA_PRIVATE void gospa_find_similar(const gospa_vicinity *vicinity, size_t ite
     gospa_sort(link->items, link->count, scout->met, gospa_by_id, NULL);
 }
 
-/* Rebuilds a scout's index in the memory that it has. */
-GOSPA_PRIVATE void gospa_refill_index(gospa_index *index, size_t count) {
-    size_t last = GOSPA_FAMILIES * index->buckets + 1;
-    gospa_index counting = *index;
-    counting.postings = NULL;
-    memset(index->start, 0, (last + 1) * sizeof *index->start);
-    gospa_post_features(&counting, count);
-    for (size_t bucket = 0; bucket < last; bucket++)
-        index->start[bucket + 1] += index->start[bucket];
-    gospa_post_features(index, count);
-}
-
 /* The channels of counts between a profile and the first `count` of a scout's. */
 typedef struct gospa_local_row {
     float values[GOSPA_FAMILIES][GOSPA_NEIGHBOURS + 1];
@@ -150,7 +139,8 @@ GOSPA_PRIVATE void gospa_compare_locally(const gospa_scout *scout, size_t k, gos
     }
 }
 
-/* A training molecule's verdict names no molecule that is identical to it. A query's prefers one. */
+/* A training molecule's verdict names no molecule that is identical to it. A query's prefers one.
+ */
 GOSPA_PRIVATE void gospa_name_most_similar(const gospa_vicinity *vicinity, size_t item,
                                            const gospa_link *link, const float *alike) {
     int in_fit = vicinity->molecules == vicinity->training;
@@ -171,7 +161,7 @@ GOSPA_PRIVATE void gospa_gather_neighbours(const gospa_vicinity *vicinity, size_
     for (size_t k = 0; k < link->count; k++)
         scout->profiles[k] = vicinity->training->profiles[link->items[k]];
     scout->profiles[link->count] = vicinity->molecules->profiles[item];
-    gospa_refill_index(&scout->index, link->count + 1);
+    gospa_index_fill(&scout->index, link->count + 1);
 }
 
 /* A gospa_neighbour_finder. */

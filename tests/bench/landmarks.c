@@ -1,7 +1,8 @@
 /* The model on landmarks.
 
     landmarks SHARED accuracy SPLITS     beside the full model, on Lipophilicity's first splits
-    landmarks SHARED scale COUNT         on a tenth of COUNT analogues of those molecules, then all */
+    landmarks SHARED scale COUNT         on a tenth of COUNT analogues of those molecules, then all
+ */
 #define _POSIX_C_SOURCE 200809L
 #include "check.h"
 #include "gospa.h"
@@ -147,7 +148,8 @@ static void compare_with_the_full_model(const char *shared, int splits) {
 
 /* A molecule of the table with one or two more substituents, each of which shifts its value. */
 static void add_analogue(molecules *set, uint64_t *seed) {
-    static const char *const groups[] = {"(F)", "(Cl)", "(C)", "(O)", "(N)", "(OC)", "(C#N)", "(Br)"};
+    static const char *const groups[] = {"(F)", "(Cl)", "(C)",   "(O)",
+                                         "(N)", "(OC)", "(C#N)", "(Br)"};
     static const double shifts[] = {0.15, 0.7, 0.5, -0.6, -1.0, -0.05, -0.5, 0.85};
     int parent = random_int(seed, 0, ROWS - 1);
     double value = values[parent] + 0.6 * (random_unit(seed) - random_unit(seed));
