@@ -14,16 +14,16 @@ items, so it is conditioned on a few neighbours S alone. That is an item's link:
 #define GOSPA_NEIGHBOURS 48
 #endif
 
-typedef struct gospa_link {
+typedef struct gospa_item_link {
     size_t count;
     int items[GOSPA_NEIGHBOURS];     /* training items, rising */
     float weights[GOSPA_NEIGHBOURS]; /* b */
     double variance;
-} gospa_link;
+} gospa_item_link;
 
 /* Fills in a link's count and items. Then sets the lower triangle of `kernel` to the local kernel
    among those and, last, the item itself. It runs on workers. */
-typedef void gospa_neighbour_finder(void *data, size_t item, int worker, gospa_link *link,
+typedef void gospa_neighbour_finder(void *data, size_t item, int worker, gospa_item_link *link,
                                     gospa_matrix kernel);
 
 typedef struct gospa_items {
@@ -39,8 +39,8 @@ typedef struct gospa_linker {
     double noise;
     gospa_neighbour_finder *find;
     void *data;
-    gospa_link *links;
-    gospa_link *earlier; /* if given, gets links to the neighbours of lower index alone */
+    gospa_item_link *links;
+    gospa_item_link *earlier; /* if given, gets links to the neighbours of lower index alone */
     gospa_vectors vectors;
     gospa_matrix kernels, features; /* GOSPA_NEIGHBOURS + 1 rows for each worker */
 } gospa_linker;
@@ -67,7 +67,7 @@ GOSPA_INLINE void gospa_add_floats(double scale, const float *x, double *y, size
 
 /* Keeps a link's first `count` neighbours. `last` is the item's row of the remainder's factor. */
 GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, const double *last,
-                                    size_t count, gospa_link *link) {
+                                    size_t count, gospa_item_link *link) {
     double weights[GOSPA_NEIGHBOURS];
     link->variance = gospa_dot(vectors, last + count, last + count, link->count + 1 - count);
     link->count = count;
@@ -80,7 +80,7 @@ GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, 
 /* Finds an item's neighbours, and gives the factor of their remainders' covariance and, last, its.
  */
 GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item,
-                                                   int worker, gospa_link *link) {
+                                                   int worker, gospa_item_link *link) {
     size_t most = GOSPA_NEIGHBOURS + 1, first = (size_t)worker * most;
     gospa_matrix kernel = gospa_submatrix(linker->kernels, first, 0, most, most);
     gospa_matrix features = gospa_submatrix(linker->features, first, 0, most, SIZE_MAX);
@@ -104,7 +104,7 @@ GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, s
 
 GOSPA_PRIVATE void gospa_link_item(void *data, size_t item, int worker) {
     const gospa_linker *linker = (const gospa_linker *)data;
-    gospa_link *link = &linker->links[item];
+    gospa_item_link *link = &linker->links[item];
     gospa_matrix factor = gospa_factor_remainders(linker, item, worker, link);
     const double *last = gospa_row(factor, link->count);
     if (linker->earlier) {
@@ -131,7 +131,7 @@ GOSPA_PRIVATE int gospa_link_items(gospa_linker *linker) {
 
 /* features - b . features_S */
 GOSPA_PRIVATE void gospa_linked_features(const gospa_items *training, const float *features,
-                                         const gospa_link *link, double *row) {
+                                         const gospa_item_link *link, double *row) {
     size_t rank = training->rank;
     for (size_t f = 0; f < rank; f++)
         row[f] = features[f];
@@ -141,7 +141,7 @@ GOSPA_PRIVATE void gospa_linked_features(const gospa_items *training, const floa
 }
 
 /* b . values_S */
-GOSPA_PRIVATE double gospa_linked_value(const gospa_link *link, const double *values) {
+GOSPA_PRIVATE double gospa_linked_value(const gospa_item_link *link, const double *values) {
     double sum = 0;
     for (size_t k = 0; k < link->count; k++)
         sum += link->weights[k] * values[link->items[k]];

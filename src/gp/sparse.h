@@ -69,7 +69,7 @@ GOSPA_PRIVATE int gospa_begin_sparse_gp(gospa_call *call, gospa_arena *arena, co
 typedef struct gospa_gather_job {
     const gospa_items *training;
     const float *features;
-    const gospa_link *links;
+    const gospa_item_link *links;
     gospa_matrix rows;
 } gospa_gather_job;
 
@@ -82,8 +82,8 @@ GOSPA_PRIVATE void gospa_gather_row(void *data, size_t i, int worker) {
 
 /* psi, for as many items from `first` on as there are rows. */
 GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse_gp *sparse,
-                                    const gospa_items *items, const gospa_link *links, size_t first,
-                                    gospa_matrix rows) {
+                                    const gospa_items *items, const gospa_item_link *links,
+                                    size_t first, gospa_matrix rows) {
     gospa_gather_job job = {&sparse->training, items->features + first * items->rank, links + first,
                             rows};
     return gospa_share(call, 1e3 * (double)rows.rows * (double)rows.columns, rows.rows,
@@ -92,13 +92,13 @@ GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse_gp *spa
 
 /* Adds a block of items to P, to the sums for the weights, and to the log likelihood. */
 GOSPA_PRIVATE int gospa_absorb_block(const gospa_algebra *algebra, gospa_sparse_gp *sparse,
-                                     const gospa_link *earlier, size_t first, gospa_matrix rows,
-                                     gospa_matrix columns) {
+                                     const gospa_item_link *earlier, size_t first,
+                                     gospa_matrix rows, gospa_matrix columns) {
     if (!gospa_gather_rows(algebra->call, sparse, &sparse->training, earlier, first, rows))
         return 0;
     columns.columns = rows.rows;
     for (size_t i = 0; i < rows.rows; i++) {
-        const gospa_link *link = &earlier[first + i];
+        const gospa_item_link *link = &earlier[first + i];
         double *row = gospa_row(rows, i), scale = 1 / sqrt(link->variance);
         for (size_t c = 0; c < sparse->observed.rows; c++) {
             const double *observed = gospa_row(sparse->observed, c);
@@ -147,10 +147,10 @@ GOSPA_PRIVATE double gospa_remainder(const gospa_sparse_gp *sparse, size_t i) {
 
 /* The remainders times their inverse covariance, B' D^-1 B. */
 GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse_gp *sparse,
-                                   const gospa_link *earlier) {
+                                   const gospa_item_link *earlier) {
     double *remainders = GOSPA_SCRATCH(call, double, sparse->training.count);
     for (size_t i = 0; remainders && i < sparse->training.count; i++) {
-        const gospa_link *link = &earlier[i];
+        const gospa_item_link *link = &earlier[i];
         remainders[i] = gospa_remainder(sparse, i);
         sparse->duals[i] = (remainders[i] - gospa_linked_value(link, remainders)) / link->variance;
         for (size_t k = 0; k < link->count; k++)
@@ -163,8 +163,8 @@ GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse_gp *sparse,
    Latent c of item i goes to latents[c * items->count + i]. The rows get L^-1 psi, for L L' = P. */
 GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra,
                                           const gospa_sparse_gp *sparse, const gospa_items *items,
-                                          const gospa_link *links, size_t first, gospa_matrix rows,
-                                          gospa_normal *latents) {
+                                          const gospa_item_link *links, size_t first,
+                                          gospa_matrix rows, gospa_normal *latents) {
     if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows))
         return 0;
     for (size_t c = 0; c < sparse->observed.rows; c++)
@@ -189,8 +189,9 @@ GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra,
 /* Takes an item's own target out of its prediction. Its link to all its neighbours holds what it
    alone says of w, so with leverage h = psi' P^-1 psi / d the error and d both grow by 1/(1 - h).
    P came from other links, so h can be a little off: the variance is held to what the prior has. */
-GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse_gp *sparse, const gospa_link *link,
-                                          size_t i, gospa_normal *latents) {
+GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse_gp *sparse,
+                                          const gospa_item_link *link, size_t i,
+                                          gospa_normal *latents) {
     const gospa_items *training = &sparse->training;
     const float *features = training->features + i * training->rank;
     double prior = link->variance, kept = 2 - latents[i].variance / link->variance;
@@ -208,14 +209,14 @@ GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse_gp *sparse, const g
 /* Fits a sparse process that has been begun, and predicts each training item from the others.
    `links` gets their links. */
 GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
-                                      gospa_neighbour_finder *find, void *data, gospa_link *links,
-                                      gospa_normal *left_out) {
+                                      gospa_neighbour_finder *find, void *data,
+                                      gospa_item_link *links, gospa_normal *left_out) {
     gospa_block *mark = call->scratch.newest;
     const gospa_items *training = &sparse->training;
     size_t count = training->count, block = GOSPA_MIN(count, GOSPA_SPARSE_BLOCK);
     gospa_matrix rows = gospa_new_matrix(call, &call->scratch, block, training->rank);
     gospa_matrix columns = gospa_new_matrix(call, &call->scratch, training->rank, block);
-    gospa_link *earlier = GOSPA_SCRATCH(call, gospa_link, count);
+    gospa_item_link *earlier = GOSPA_SCRATCH(call, gospa_item_link, count);
     gospa_linker linker = gospa_linker_for(call, training, training, sparse->noise, find, data);
     gospa_algebra algebra;
     if (!earlier || !gospa_begin_algebra(call, &algebra))
@@ -247,7 +248,7 @@ GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
    them, in the targets' units. The errors of their links are taken to be correlated as their
    remainders are, which keeps it positive definite. `whitened` is from gospa_sparse_gp_predict. */
 GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                        const gospa_items *queries, const gospa_link *links,
+                                        const gospa_items *queries, const gospa_item_link *links,
                                         gospa_matrix whitened, gospa_matrix joint) {
     gospa_call *call = algebra->call;
     size_t count = queries->count, rank = queries->rank;

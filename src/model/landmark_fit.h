@@ -210,7 +210,7 @@ GOSPA_PRIVATE int gospa_solve_on_landmarks(gospa_call *call, gospa_model *model)
     const gospa_set *training = &model->training;
     size_t count = training->count;
     gospa_normal *left_out = GOSPA_SCRATCH(call, gospa_normal, count * sparse->observed.rows);
-    gospa_link *links = GOSPA_SCRATCH(call, gospa_link, count);
+    gospa_item_link *links = GOSPA_SCRATCH(call, gospa_item_link, count);
     gospa_vicinity vicinity;
     if (!gospa_begin_vicinity(call, model, &part, training, model->verdicts, &vicinity) ||
         !gospa_sparse_gp_fit(call, sparse, gospa_survey_vicinity, &vicinity, links, left_out))

@@ -12,14 +12,14 @@ typedef struct gospa_inquiry {
     const gospa_set *queries;
     gospa_items items;
     gospa_vicinity vicinity;
-    gospa_link *links;
+    gospa_item_link *links;
 } gospa_inquiry;
 
 /* A query's mean is features . w + b . remainders_S, and w is the sum of dual * features. */
 GOSPA_PRIVATE void gospa_credit_molecules(const gospa_inquiry *inquiry, size_t i, double *room,
                                           double *shares) {
     const gospa_sparse_gp *sparse = &inquiry->state->sparse;
-    const gospa_link *link = &inquiry->links[i];
+    const gospa_item_link *link = &inquiry->links[i];
     size_t rank = sparse->training.rank;
     memset(room, 0, rank * sizeof *room);
     gospa_add_floats(sparse->scale, inquiry->items.features + i * rank, room, rank);
@@ -62,7 +62,7 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
     gospa_block *mark = call->scratch.newest;
     size_t first = training->first_local, count = training->rank - first;
     double beta[GOSPA_NEIGHBOURS];
-    gospa_link link;
+    gospa_item_link link;
     gospa_matrix factor = gospa_factor_remainders(linker, i, 0, &link);
     gospa_set neighbours;
     for (size_t k = 0; k < link.count; k++)
@@ -131,7 +131,7 @@ GOSPA_PRIVATE int gospa_place_queries(gospa_inquiry *inquiry, const gospa_memo *
     long steps = landmarks->count ? 0 : model->options.landmarks; /* in place of the pairs */
     *linker = gospa_linker_for(call, &state->sparse.training, &inquiry->items, state->sparse.noise,
                                gospa_survey_vicinity, &inquiry->vicinity);
-    inquiry->links = linker->links = GOSPA_SCRATCH(call, gospa_link, queries->count);
+    inquiry->links = linker->links = GOSPA_SCRATCH(call, gospa_item_link, queries->count);
     if (!inquiry->links ||
         (landmarks->count > 0 &&
          !gospa_measure(call, &model->options.metric, memo, queries, landmarks, distances)) ||

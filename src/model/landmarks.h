@@ -16,15 +16,15 @@ the anchors, and what those miss is kept exactly among each molecule's neighbour
 #endif
 
 /* Some of the training molecules, and the factor of one part of the kernel among them. */
-typedef struct gospa_basis {
+typedef struct gospa_span {
     gospa_set set; /* empty if the kernel has no such part */
     gospa_matrix factor;
-} gospa_basis;
+} gospa_span;
 
 typedef struct gospa_landmarks {
     int *chosen;         /* training molecules: the landmarks first, then the other anchors */
     size_t chosen_count; /* of both */
-    gospa_basis landmarks, anchors;
+    gospa_span landmarks, anchors;
     float *distances; /* from each training molecule to the landmarks */
     gospa_index anchor_index, environments;
     gospa_sparse_gp sparse;
@@ -68,17 +68,17 @@ GOSPA_PRIVATE gospa_landmarks *gospa_landmarks_new(gospa_call *call, gospa_model
 }
 
 /* Once the molecules are chosen. */
-GOSPA_PRIVATE int gospa_equip_basis(gospa_call *call, gospa_model *model, const int *chosen,
-                                    gospa_basis *basis) {
-    size_t count = basis->set.count;
-    basis->factor = gospa_new_matrix(call, &model->arena, count, count);
-    return gospa_subset(call, &model->arena, &model->training, chosen, count, &basis->set);
+GOSPA_PRIVATE int gospa_equip_span(gospa_call *call, gospa_model *model, const int *chosen,
+                                   gospa_span *span) {
+    size_t count = span->set.count;
+    span->factor = gospa_new_matrix(call, &model->arena, count, count);
+    return gospa_subset(call, &model->arena, &model->training, chosen, count, &span->set);
 }
 
 GOSPA_PRIVATE int gospa_equip_landmarks(gospa_call *call, gospa_model *model) {
     gospa_landmarks *state = (gospa_landmarks *)model->state;
-    return gospa_equip_basis(call, model, state->chosen, &state->landmarks) &&
-           gospa_equip_basis(call, model, state->chosen, &state->anchors) &&
+    return gospa_equip_span(call, model, state->chosen, &state->landmarks) &&
+           gospa_equip_span(call, model, state->chosen, &state->anchors) &&
            gospa_index_new(call, &model->arena, state->anchors.set.profiles,
                            state->anchors.set.count, &state->anchor_index) &&
            gospa_index_environments(call, &model->arena, &model->training, &state->environments);
@@ -98,7 +98,7 @@ GOSPA_PRIVATE int gospa_factor_distance_term(const gospa_algebra *algebra,
 }
 
 GOSPA_PRIVATE int gospa_factor_count_terms(const gospa_algebra *algebra, const gospa_model *model) {
-    const gospa_basis *anchors = &((const gospa_landmarks *)model->state)->anchors;
+    const gospa_span *anchors = &((const gospa_landmarks *)model->state)->anchors;
     gospa_call *call = algebra->call;
     gospa_model part = gospa_counts_part(model);
     size_t count = anchors->set.count;
@@ -113,7 +113,7 @@ GOSPA_PRIVATE int gospa_describe_by_distances(const gospa_algebra *algebra,
                                               const gospa_model *model, const float *distances,
                                               size_t first, size_t count, double *room,
                                               const gospa_items *items) {
-    const gospa_basis *landmarks = &((const gospa_landmarks *)model->state)->landmarks;
+    const gospa_span *landmarks = &((const gospa_landmarks *)model->state)->landmarks;
     gospa_matrix rows = gospa_matrix_at(room, count, landmarks->set.count);
     if (rows.columns == 0)
         return 1;

@@ -97,7 +97,7 @@ GOSPA_PRIVATE size_t gospa_read_postings(const gospa_index *index, const gospa_p
 }
 
 GOSPA_PRIVATE void gospa_find_similar(const gospa_vicinity *vicinity, size_t item,
-                                      gospa_scout *scout, gospa_link *link) {
+                                      gospa_scout *scout, gospa_item_link *link) {
     const gospa_set *training = vicinity->training;
     const gospa_profile *profile = &vicinity->molecules->profiles[item];
     size_t met = gospa_read_postings(vicinity->environments, profile, training->count, scout);
@@ -142,7 +142,7 @@ GOSPA_PRIVATE void gospa_compare_locally(const gospa_scout *scout, size_t k, gos
 /* A training molecule's verdict names no molecule that is identical to it. A query's prefers one.
  */
 GOSPA_PRIVATE void gospa_name_most_similar(const gospa_vicinity *vicinity, size_t item,
-                                           const gospa_link *link, const float *alike) {
+                                           const gospa_item_link *link, const float *alike) {
     int in_fit = vicinity->molecules == vicinity->training;
     float best = -1;
     for (size_t k = 0; k < link->count; k++) {
@@ -157,7 +157,7 @@ GOSPA_PRIVATE void gospa_name_most_similar(const gospa_vicinity *vicinity, size_
 
 /* Indexes a molecule's neighbours and, last, the molecule. */
 GOSPA_PRIVATE void gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item,
-                                           const gospa_link *link, gospa_scout *scout) {
+                                           const gospa_item_link *link, gospa_scout *scout) {
     for (size_t k = 0; k < link->count; k++)
         scout->profiles[k] = vicinity->training->profiles[link->items[k]];
     scout->profiles[link->count] = vicinity->molecules->profiles[item];
@@ -165,7 +165,7 @@ GOSPA_PRIVATE void gospa_gather_neighbours(const gospa_vicinity *vicinity, size_
 }
 
 /* A gospa_neighbour_finder. */
-GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int worker, gospa_link *link,
+GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int worker, gospa_item_link *link,
                                          gospa_matrix kernel) {
     const gospa_vicinity *vicinity = (const gospa_vicinity *)data;
     gospa_scout *scout = &vicinity->scouts[worker];
@@ -189,7 +189,7 @@ GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int worker, go
 /* Sets the verdicts' stretch, once the model has those of its training molecules. */
 GOSPA_PRIVATE void gospa_stretch_by_vicinity(const gospa_model *model,
                                              const gospa_vicinity *vicinity,
-                                             const gospa_link *links) {
+                                             const gospa_item_link *links) {
     if (model->class_count || !vicinity->environments)
         return;
     for (size_t i = 0; i < vicinity->molecules->count; i++) {
