@@ -23,7 +23,9 @@ LIBRARY := $(if $(filter src,$(HEADERS)),$(SOURCES),$(JOINED))
 programs = $(patsubst %.c,$(BUILD)/%$(EXE),$(wildcard $(1)))
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard examples/cli/*.c))
 EXAMPLES := $(call programs,examples/*.c)
-TESTS := $(call programs,tests/test_*.c)
+C_SUITES ?= $(wildcard tests/test_*.c)
+SCRIPT_SUITES ?= $(wildcard tests/test_*.sh)
+TESTS := $(call programs,$(C_SUITES))
 DATA_CHECKS := $(call programs,tests/data/check_*.c)
 IMPLEMENTATION := $(BUILD)/examples/cli/gospa_implementation.o
 
@@ -52,8 +54,8 @@ $(BUILD)/examples/%$(EXE): examples/%.c $(LIBRARY)
 $(BUILD)/tests/%$(EXE): $(BUILD)/tests/%.o $(IMPLEMENTATION)
 	$(CC) $(CFLAGS) $^ -o $@ $(LDLIBS)
 
-test: $(GOSPA) $(TESTS)
-	@sh tests/run.sh $(TESTS) $(wildcard tests/test_*.sh)
+test: $(TESTS) $(if $(SCRIPT_SUITES),$(GOSPA))
+	@sh tests/run.sh $(TESTS) $(SCRIPT_SUITES)
 
 check-data: $(GOSPA) $(DATA_CHECKS)
 	@sh tests/run.sh $(DATA_CHECKS) $(wildcard tests/data/check_*.sh)

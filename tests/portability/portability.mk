@@ -1,0 +1,55 @@
+# make portability: the C suites on other compilers and systems, with warnings as errors.
+# make on-NAME runs one. Debian's packages for them are listed in .ci/run.
+
+PLATFORMS = clang tcc musl x86 windows arm
+on-clang: PLATFORM = CC=clang
+on-tcc: PLATFORM = CC=tcc WARNINGS='-Wall -Werror'
+on-musl: PLATFORM = CC=musl-gcc LDLIBS='-static -lm'
+on-x86: PLATFORM = CC='gcc -m32 -idirafter /usr/include/x86_64-linux-gnu'
+on-windows: PLATFORM = CC=x86_64-w64-mingw32-gcc EXE=.exe LDLIBS=-lm EMULATOR=wine \
+    SCRIPT_SUITES='$(wildcard tests/windows*.sh)'
+on-arm: PLATFORM = CC=aarch64-linux-gnu-gcc LDLIBS='-static -lm' EMULATOR=qemu-aarch64
+
+on-windows exchange: export WINEPREFIX = $(abspath $(BUILD))/wine
+on-windows exchange: export WINEDEBUG = -all
+on-windows exchange: export WINEDLLOVERRIDES = mscoree,mshtml=
+
+.PHONY: portability on-host on-c++ exchange sanitize
+portability: exchange on-host on-c++
+
+on-%:
+	@$(MAKE) -s test BUILD=$(BUILD)/$* CFLAGS=-O1 WARNINGS='$(WARNINGS) -Werror' SCRIPT_SUITES= \
+	    $(PLATFORM)
+
+exchange: $(addprefix on-,$(PLATFORMS)) $(BUILD)/tests/test_release
+	@sh tests/run.sh tests/portability/exchange.sh
+
+on-c++: $(LIBRARY)
+	@sh tests/run.sh tests/portability/cplusplus.sh
+
+# The suites again, as guests of a desktop program.
+$(BUILD)/host/%: $(BUILD)/tests/%.o $(BUILD)/tests/portability/desktop.o $(IMPLEMENTATION)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -Wl,--wrap=main $^ -o $@ $(LDLIBS)
+
+$(BUILD)/host/de_DE:
+	@mkdir -p $(@D)
+	localedef -i de_DE -f ISO-8859-1 $(abspath $@)
+
+# The program never sets a locale, so the suites of its own parts stay out.
+GUESTS = $(patsubst tests/%.c,$(BUILD)/host/%,$(shell grep -L examples/cli tests/test_*.c))
+
+on-host: $(GUESTS) $(BUILD)/host/de_DE
+	@LOCPATH=$(BUILD)/host sh tests/run.sh $(GUESTS)
+
+# make sanitize: all suites under ASan and UBSan, and those that use threads under TSan.
+.PHONY: sanitize-memory sanitize-threads
+sanitize: sanitize-memory sanitize-threads
+
+sanitize-memory:
+	@$(MAKE) -s test BUILD=$(BUILD)/asan CC=clang \
+	    CFLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+sanitize-threads:
+	@$(MAKE) -s test BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -fsanitize=thread -DGOSPA_NO_SIMD' \
+	    SCRIPT_SUITES= C_SUITES="$$(grep -l 'threads' tests/test_*.c | xargs)"
