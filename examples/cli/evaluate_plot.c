@@ -1,13 +1,22 @@
 #include "evaluate_plot.h"
 
+#include "layout.h"
 #include "output.h"
+#include "structure.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define LEFT 68
 #define TOP 12
 #define SIDE 360
 #define MOST_STEPS 7
+
+#define MOST_THUMBNAIL_ATOMS 100
+#define THUMBNAIL_MARGIN 36.0 /* for labels, in the structure's units */
+#define THUMBNAIL_SCALE 0.6
+#define THUMBNAIL_WIDTH 260.0 /* at most, in pixels */
+#define THUMBNAIL_HEIGHT 130.0
 
 static double across(const Plot *plot, double x) {
     return LEFT + SIDE * (x - plot->low) / (plot->high - plot->low);
@@ -63,4 +72,26 @@ void plot_point(const Plot *plot, double x, double y, const char *style, const c
 
 void end_plot(const Plot *plot, const char *caption) {
     fprintf(plot->file, "</svg><figcaption>%s</figcaption></figure>\n", caption);
+}
+
+void put_thumbnail(FILE *file, const gospa_molecule *molecule) {
+    int count = molecule ? gospa_molecule_graph(molecule).node_count : 0;
+    if (count == 0 || count > MOST_THUMBNAIL_ATOMS)
+        return;
+    Skeleton skeleton = make_skeleton(molecule);
+    Point *points = lay_out(&skeleton, NULL);
+    Box box = empty_box();
+    for (int atom = 0; atom < count; atom++) {
+        points[atom] = scaled(points[atom], BOND_LENGTH);
+        box = box_with(box, points[atom]);
+    }
+    Point corner = minus(box.low, (Point){THUMBNAIL_MARGIN, 0.6 * THUMBNAIL_MARGIN});
+    Point size = minus(plus(box.high, box.low), scaled(corner, 2));
+    double scale = fmin(THUMBNAIL_SCALE, fmin(THUMBNAIL_WIDTH / size.x, THUMBNAIL_HEIGHT / size.y));
+    fprintf(file, "<svg width='%.0f' height='%.0f' viewBox='%.0f %.0f %.0f %.0f'>\n",
+            scale * size.x, scale * size.y, corner.x, corner.y, size.x, size.y);
+    put_structure(file, &skeleton, points);
+    fputs("</svg>", file);
+    free(points);
+    free_skeleton(&skeleton);
 }

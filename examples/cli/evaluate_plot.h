@@ -1,6 +1,9 @@
-/* Square SVG plots whose two axes share a range, so that the diagonal is agreement. */
+/* The report's figures: square SVG plots whose two axes share a range, so that the diagonal is
+   agreement, and small structural formulas. */
 #ifndef EVALUATE_PLOT_H
 #define EVALUATE_PLOT_H
+
+#include "gospa.h"
 
 #include <stdio.h>
 
@@ -17,5 +20,8 @@ void end_plot(const Plot *plot, const char *caption);
 void plot_point(const Plot *plot, double x, double y, const char *style, const char *tip);
 void plot_line(const Plot *plot, double from_x, double from_y, double to_x, double to_y,
                const char *style);
+
+/* Nothing for a null molecule, or for one too large to make out. */
+void put_thumbnail(FILE *file, const gospa_molecule *molecule);
 
 #endif

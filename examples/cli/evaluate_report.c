@@ -4,9 +4,11 @@
 #include "output.h"
 #include "evaluate_plot.h"
 #include "reals.h"
+#include "text.h"
 
 #define MOST_POINTS 5000
-#define WORST_LISTED 15
+#define WORST_LISTED 12
+#define MOST_DECIMALS 7
 #define LEVELS 20 /* of the calibration plot */
 #define BINS 10   /* of a classifier's */
 
@@ -17,9 +19,12 @@ static const char style[] =
     "h3{font-size:1em}summary{cursor:pointer}\n"
     "table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.3em .6em;border-bottom:1px solid #dde2e8;text-align:right;white-space:nowrap}\n"
-    ".text{text-align:left;white-space:normal}.smiles{font:13px monospace}.best{font-weight:600}\n"
+    ".text{text-align:left;white-space:normal;min-width:9em}.best{font-weight:600}\n"
+    ".smiles{font:12px monospace;color:#566270}.wide{overflow-x:auto}td "
+    "svg{display:block;margin:auto}\n"
     ".plots{display:flex;flex-wrap:wrap;gap:1.5em}figure{flex:1 1 320px;max-width:468px;margin:0}\n"
-    "figcaption,.remark{color:#566270;font-size:.9em}svg text{font-size:13px;fill:#1d2733}\n"
+    "figcaption,.remark{color:#566270;font-size:.9em;margin-top:.5em}\n"
+    "figure text{font-size:13px;fill:#1d2733}\n"
     ".grid{stroke:#e6eaee}.ideal{stroke:#7b8794;stroke-dasharray:5 4}\n"
     ".curve{stroke:#1f6fb2;stroke-width:2}.mark{fill:#1f6fb2}\n"
     ".hit{fill:#1f6fb2;opacity:.45}.miss{fill:#d95f02;opacity:.85}\n";
@@ -32,12 +37,22 @@ typedef struct Section {
     size_t all_count;
     Outcome *firsts;
     size_t count;
+    double rmse;
 } Section;
 
 static void put_cell(FILE *file, const char *tag, const char *style_name, const char *text) {
     fprintf(file, "<%s class='%s'>", tag, style_name);
     put_markup(file, text);
     fprintf(file, "</%s>", tag);
+}
+
+/* With the decimals that give `rmse` three digits, so that a column lines up. */
+static void put_amount(FILE *file, double value, double rmse) {
+    double decimals = fmax(2 - floor(log10(rmse)), 0);
+    if (decimals <= MOST_DECIMALS && fabs(value) < 1e9)
+        fprintf(file, "%.*f", (int)decimals, value);
+    else
+        fprintf(file, "%.3e", value);
 }
 
 static void plot_predictions(const Section *section) {
@@ -108,7 +123,7 @@ static void put_confusion(const Section *section) {
     double *counts = allocate_matrix(classes, classes);
     for (const Outcome *at = section->firsts; at < section->firsts + section->count; at++)
         counts[(size_t)at->record->value * classes + (size_t)at->predicted]++;
-    fputs("<figure style='overflow-x:auto'><table><tr><th>", file);
+    fputs("<figure class='wide'><table><tr><th>", file);
     for (size_t j = 0; j < classes; j++)
         put_cell(file, "th", "", section->data->class_names[j]);
     for (size_t i = 0; i < classes; i++) {
@@ -136,38 +151,51 @@ static int worse_first(const void *first, const void *second) {
     return a->record < b->record ? -1 : a->record > b->record;
 }
 
-static void put_worst(const Section *section) {
+static void put_error(const Section *section, const Outcome *outcome) {
     FILE *file = section->file;
-    const char **classes = section->data->class_count ? section->data->class_names : NULL;
-    qsort(section->firsts, section->count, sizeof(Outcome), worse_first);
-    fprintf(file,
-            "<h3>Worst errors</h3>\n<table><tr><th>row<th class='text'>id<th class='text'>%s"
-            "<th>measured<th>predicted%s\n",
-            *section->data->records->smiles ? "SMILES" : "",
-            classes ? "<th>probability" : "<th>sd<th>error");
-    for (size_t i = 0; i < section->count && i < WORST_LISTED; i++) {
-        const Outcome *at = &section->firsts[i];
-        if (badness(at) == 0)
-            break;
-        fprintf(file, "<tr><td>%zu</td>", at->record->row);
-        put_cell(file, "td", "text", at->record->id);
-        put_cell(file, "td", "text smiles", at->record->smiles);
-        if (classes) {
-            put_cell(file, "td", "", classes[(int)at->record->value]);
-            put_cell(file, "td", "", classes[(int)at->predicted]);
-            fprintf(file, "<td>%.2f\n", at->probability);
-        } else {
-            fprintf(file, "<td>%.5g<td>%.5g<td>%.3g<td>%+.3g\n", at->record->value, at->predicted,
-                    at->sd, at->predicted - at->record->value);
-        }
+    const Record *record = outcome->record;
+    fprintf(file, "<tr><td>%zu</td><td class='text'>", record->row);
+    put_markup(file, record->id);
+    put_cell(file, "div", "smiles", record->smiles);
+    fputs("</td><td>", file);
+    put_thumbnail(file, record->molecule);
+    if (section->data->class_count) {
+        put_cell(file, "td", "", section->data->class_names[(int)record->value]);
+        put_cell(file, "td", "", section->data->class_names[(int)outcome->predicted]);
+        fprintf(file, "<td>%.2f\n", outcome->probability);
+        return;
     }
-    fputs("</table>\n", file);
+    double amounts[] = {record->value, outcome->predicted, outcome->sd,
+                        outcome->predicted - record->value};
+    for (size_t i = 0; i < COUNT_OF(amounts); i++) {
+        fputs("<td>", file);
+        put_amount(file, amounts[i], section->rmse);
+    }
+    putc('\n', file);
+}
+
+static void put_worst(const Section *section) {
+    qsort(section->firsts, section->count, sizeof(Outcome), worse_first);
+    if (badness(section->firsts) == 0)
+        return;
+    fprintf(section->file,
+            "<h3>Worst errors</h3>\n<div class='wide'><table><tr><th>row<th class='text'>id<th>"
+            "<th>measured<th>predicted%s\n",
+            section->data->class_count ? "<th>probability" : "<th>sd<th>error");
+    for (size_t i = 0; i < section->count && i < WORST_LISTED && badness(&section->firsts[i]) > 0;
+         i++)
+        put_error(section, &section->firsts[i]);
+    fputs("</table></div>\n", section->file);
 }
 
 static void put_section(FILE *file, const Dataset *data, const Result *result, size_t count,
                         int is_open) {
-    Section section = {file, data, result->outcomes, count, allocate(data->count, sizeof(Outcome)),
-                       0};
+    Section section = {.file = file,
+                       .data = data,
+                       .all = result->outcomes,
+                       .all_count = count,
+                       .firsts = allocate(data->count, sizeof(Outcome)),
+                       .rmse = result->mean.rmse};
     char *is_seen = allocate(data->count, 1);
     for (const Outcome *at = result->outcomes; at < result->outcomes + count; at++) {
         if (!is_seen[at->record - data->records])
@@ -190,21 +218,63 @@ static void put_section(FILE *file, const Dataset *data, const Result *result, s
     free(section.firsts);
 }
 
-static void put_kernel(FILE *file, int is_classifier, const Result *result, int is_best) {
-    double error = is_classifier ? 100 * result->hit_rate_error : result->rmse_error;
-    fprintf(file, "<tr class='%s'><td class='text'>%s<td>", is_best ? "best" : "", result->kernel);
-    if (is_classifier)
-        fprintf(file, "%.1f", 100 * result->mean.hit_rate);
-    else
-        fprintf(file, "%#.4g", result->mean.rmse);
-    if (!is_nan(error))
-        fprintf(file, " &plusmn; %.2g", error);
-    if (is_classifier)
-        fprintf(file, "<td>%.3f", result->mean.loss);
-    else
-        fprintf(file, "<td>%#.4g<td>%.3f<td>%.1f%%", result->mean.mae, result->mean.loss,
-                100 * result->mean.hit_rate);
-    fprintf(file, "<td>%.1f\n", result->seconds);
+static void put_accuracy(FILE *file, const Result *result) {
+    fprintf(file, "<td>%.1f", 100 * result->mean.hit_rate);
+    if (!is_nan(result->hit_rate_error))
+        fprintf(file, " &plusmn; %.1f", 100 * result->hit_rate_error);
+    fprintf(file, "<td>%.3f", result->mean.loss);
+}
+
+static void put_errors(FILE *file, const Result *result, double best_rmse) {
+    fputs("<td>", file);
+    put_amount(file, result->mean.rmse, best_rmse);
+    if (!is_nan(result->rmse_error)) {
+        fputs(" &plusmn; ", file);
+        put_amount(file, result->rmse_error, best_rmse);
+    }
+    fputs("<td>", file);
+    put_amount(file, result->mean.mae, best_rmse);
+    fprintf(file, "<td>%.3f<td>%.1f%%", result->mean.loss, 100 * result->mean.hit_rate);
+}
+
+static double share_of_commonest(const Dataset *data) {
+    size_t counts[GOSPA_MAX_CLASSES] = {0}, most = 0;
+    for (size_t i = 0; i < data->count; i++) {
+        size_t count = ++counts[(int)data->records[i].value];
+        most = count > most ? count : most;
+    }
+    return (double)most / (double)data->count;
+}
+
+static void put_kernels(FILE *file, const Dataset *data, const Result *results, size_t count,
+                        const Result *best) {
+    fprintf(file,
+            "<h2>Kernels</h2>\n<div class='wide'><table><tr><th class='text'>kernel%s<th>seconds\n",
+            data->class_count ? "<th>accuracy, %<th>log loss"
+                              : "<th>RMSE<th>MAE<th>NLPD<th>in the 95% interval");
+    for (const Result *result = results; result < results + count; result++) {
+        fprintf(file, "<tr class='%s'><td class='text'>%s", result == best ? "best" : "",
+                result->kernel);
+        if (data->class_count)
+            put_accuracy(file, result);
+        else
+            put_errors(file, result, best->mean.rmse);
+        fprintf(file, "<td>%.1f\n", result->seconds);
+    }
+    fputs("</table></div>\n<p class='remark'>", file);
+    if (data->class_count) {
+        fprintf(file,
+                "Always naming the commonest class is right for %.1f%%. Log loss also judges "
+                "the probabilities",
+                100 * share_of_commonest(data));
+    } else {
+        fputs("Always guessing the mean has an RMSE of ", file);
+        put_amount(file, deviation_of(data), best->mean.rmse);
+        fputs(". NLPD, the negative log predictive density of the standardised target, also "
+              "judges the error bars",
+              file);
+    }
+    fputs("; lower is better. &plusmn; is one standard error.</p>\n", file);
 }
 
 /* A page is passed around, and the folders above a file are nobody's business. */
@@ -243,15 +313,7 @@ void write_report(FILE *file, const char *target, const Dataset *data, const Spl
                               : results[i].mean.rmse < results[best].mean.rmse)
             best = i;
     put_head(file, target, data, splits);
-    fprintf(file, "<h2>Kernels</h2>\n<table><tr><th class='text'>kernel%s<th>seconds\n",
-            data->class_count ? "<th>accuracy, %<th>log loss"
-                              : "<th>RMSE<th>MAE<th>NLPD<th>in the 95% interval");
-    for (size_t i = 0; i < count; i++)
-        put_kernel(file, data->class_count > 0, &results[i], i == best);
-    fprintf(file, "</table>\n<p class='remark'>&plusmn; is one standard error. %s</p>\n",
-            data->class_count ? "Log loss also judges the probabilities; lower is better."
-                              : "NLPD, the negative log predictive density of the standardised "
-                                "target, also judges the error bars; lower is better.");
+    put_kernels(file, data, results, count, &results[best]);
     for (size_t i = 0; i < count; i++)
         put_section(file, data, &results[i], splits->test_count, i == best);
     fputs("</html>\n", file);

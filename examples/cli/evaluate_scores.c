@@ -5,13 +5,20 @@
 #define LOG_ROOT_TWO_PI 0.91893853320467274
 #define LEAST_PROBABILITY 1e-15 /* of a class that the training records lack */
 
+double deviation_of(const Dataset *data) {
+    double mean = 0, squares = 0, count = (double)data->count;
+    for (size_t i = 0; i < data->count; i++)
+        mean += data->records[i].value / count;
+    for (size_t i = 0; i < data->count; i++)
+        squares += pow(data->records[i].value - mean, 2);
+    return sqrt(squares / count);
+}
+
 static double training_deviation(const Dataset *data, const Split *split) {
-    double mean = 0, squares = 0, count = (double)split->training_count;
-    for (size_t i = 0; i < split->training_count; i++)
-        mean += data->records[split->training[i]].value / count;
-    for (size_t i = 0; i < split->training_count; i++)
-        squares += pow(data->records[split->training[i]].value - mean, 2);
-    return squares > 0 ? sqrt(squares / count) : 1;
+    Dataset training = select_records(data, split->training, split->training_count);
+    double deviation = deviation_of(&training);
+    free_dataset(&training);
+    return deviation > 0 ? deviation : 1;
 }
 
 static Outcome judge_value(const Record *record, const gospa_prediction *prediction, double scale) {

@@ -26,6 +26,9 @@ typedef struct Result {
     double seconds;
 } Result;
 
+/* The standard deviation of measured records' values. */
+double deviation_of(const Dataset *data);
+
 /* Targets are standardised by the split's training records. */
 void judge_split(const Dataset *data, const Split *split, const gospa_prediction *predictions,
                  const double *probabilities, Outcome *outcomes);
