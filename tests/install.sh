@@ -61,7 +61,8 @@ two_ranks_write_the_matrix_of_one_run() {
     molecules 140 many.csv
     quietly make -C unpacked CFLAGS=-O0 mpi
     quietly mpirun -n 2 unpacked/build/gospa-mpi many.csv --distances kept --threads 1
-    run matrix many.csv -o plain.csv
+    run matrix many.csv -o plain.csv --distances plain.kept
+    holds cmp -s kept plain.kept
     run matrix many.csv --distances kept
     says "holds $((140 * 139 / 2)) distances"
     holds cmp -s out plain.csv

@@ -93,7 +93,9 @@ the_parts_multiply_to_the_similarity() {
 
 other_programs_formats() {
     lines one.smi C
-    run matrix one.smi two.smi --exact --format npy -o m.npy
+    run matrix one.smi two.smi --exact -o m.npy
+    run matrix one.smi two.smi --exact --format npy
+    holds cmp -s out m.npy
     holds test "$(wc -c <m.npy)" -eq 144
     holds test "$(od -An -tx1 -N10 m.npy | tr -d ' ')" = 934e554d505901007600
     holds grep -q "{'descr': '<f8', 'fortran_order': False, 'shape': (1, 2), }" m.npy
@@ -110,6 +112,9 @@ a_target_fits_the_length() {
     length=$(sed -n "s/.*the length fitted to 'y' is //p" err)
     near "$(cell 2 m3)" "exp(-3 / $length)"
     true_that "$length != 10"
+    sed 3q m.csv >test.csv
+    run matrix test.csv m.csv --kernel gospa --target y --exact
+    says "the length fitted to 'y' is $length"
 }
 
 a_tu_folder_gives_labels_or_attributes() {
@@ -130,6 +135,12 @@ a_tu_folder_gives_labels_or_attributes() {
     run matrix set --kernel mlg --format libsvm
     holds grep -q '^-1 0:1 1:1 2:0\.' out
     fails 'needs molecules' fit set --kernel hybrid -o m
+    fails 'their labels are not elements' search C set
+    fails 'their labels are not elements' matrix set two.smi
+    fails 'no hydrogens to add' matrix set --hydrogens
+    fails 'two.smi is no TU folder' matrix two.smi --attributes
+    cp set/S_graph_indicator.txt set/T_graph_indicator.txt
+    fails 'keep one set in a folder' inspect set
 }
 
 search_ranks_the_library() {

@@ -23,13 +23,6 @@ a_failure_leaves_the_old_file() {
     holds test ! -s out
 }
 
-paths_may_be_in_any_script() {
-    mkdir 'données 分子'
-    cp few.csv 'données 分子/мало.csv'
-    run inspect 'données 分子/мало.csv' -o 'données 分子/έξοδος.csv'
-    holds test "$(cell 20 id 'données 分子/έξοδος.csv')" = m20
-}
-
 a_full_disk_is_a_failure() {
     lines old.csv precious
     (ulimit -f 1 && fails 'cannot write old.csv' matrix few.csv -o old.csv && exit "$failed") || failed=1
@@ -62,6 +55,13 @@ an_interruption_leaves_nothing() {
     no_draft_is_left
 }
 
+a_closed_pipe_ends_the_run_quietly() {
+    awk 'BEGIN { for (i = 0; i < 20000; i++) print "C" }' >long.smi
+    { ${EMULATOR:-} "$program" inspect long.smi 2>err || echo $? >status; } | sed 1q >out
+    holds test -s status
+    holds test "$(grep -c -v 'cannot write to standard output' err)" -eq 0 # if SIGPIPE is ignored
+}
+
 a_run_resumes_from_any_cut() {
     run matrix many.csv -o plain.csv
     run matrix many.csv --distances kept
@@ -74,9 +74,9 @@ a_run_resumes_from_any_cut() {
     dd if=whole of=kept bs=$(($(wc -c <whole) - 9)) count=1 2>/dev/null
     run matrix many.csv --distances kept
     says 'cut short'
+    says "holds $((135 * 134 / 2 - 7 * 6 / 2)) distances" # all but the last tile
     holds cmp -s out plain.csv
-    run matrix many.csv --distances kept
-    says "holds $((135 * 134 / 2)) distances"
+    holds cmp -s kept whole
 }
 
 two_files_keep_their_distances_too() {
@@ -120,7 +120,8 @@ a_foreign_file_is_refused_and_untouched() {
     fails 'damaged after byte' matrix few.csv --distances own
 }
 
-try a_failure_leaves_the_old_file paths_may_be_in_any_script a_run_resumes_from_any_cut \
+try a_failure_leaves_the_old_file a_run_resumes_from_any_cut \
     two_files_keep_their_distances_too kept_distances_serve_another_target_and_command \
     a_foreign_file_is_refused_and_untouched
-is_windows || try a_full_disk_is_a_failure links_and_permissions_are_kept an_interruption_leaves_nothing
+is_windows || try a_full_disk_is_a_failure links_and_permissions_are_kept an_interruption_leaves_nothing \
+    a_closed_pipe_ends_the_run_quietly

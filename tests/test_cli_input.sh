@@ -5,11 +5,16 @@ cp "$top"/tests/samples/table/* .
 header=row,id,status,atoms,bonds,hydrogens,charge,aromatic_bonds
 
 # The libsvm format leads each row with its target.
-targets_are() {
-    wanted_targets=$1
-    shift
-    run matrix "$@" --target y --kernel gospa --length 1 --format libsvm
+targets_of() {
+    target=$1
+    wanted_targets=$2
+    shift 2
+    run matrix "$@" --target "$target" --kernel gospa --length 1 --format libsvm
     holds test "$(cut -d ' ' -f 1 out | tr '\n' ' ')" = "$wanted_targets "
+}
+
+targets_are() {
+    targets_of y "$@"
 }
 
 every_spelling_of_a_table_gives_the_clean_result() {
@@ -33,6 +38,32 @@ a_list_needs_no_header_and_no_name() {
     column_is row '1 2 3 4 5 6'
 }
 
+a_list_is_known_without_its_ending() {
+    printf '# from the stock room\n\nC1CC broken\nCCO ethanol\n' >t.txt
+    run inspect - <t.txt
+    column_is id 'broken ethanol'
+    lines t.txt 'smiles zinc_id' 'CCO ZINC1'
+    run inspect - <t.txt
+    prints $header 1,ZINC1,ok,3,2,6,0,0
+    lines t.txt 'Canonical SMILES' CCO
+    run inspect t.txt
+    prints $header 1,1,ok,3,2,6,0,0
+    lines bare.csv CCO C
+    run inspect bare.csv
+    column_is atoms '3 1'
+    lines t.csv Structure CCO
+    fails "no column named 'smiles'" inspect t.csv
+}
+
+another_layout_is_named() {
+    lines t.txt 'id|smiles' 'a|CCO'
+    run inspect t.txt
+    says "between commas, semicolons or tabs, with its SMILES under 'id|smiles'"
+    lines t.smi 'ethanol CCO'
+    run inspect t.smi
+    says 'on each line a SMILES, a blank and a name'
+}
+
 columns_are_found_by_name_or_listed() {
     lines t.csv Name,Structure,pKa,pka ethanol,CCO,1,2
     run inspect t.csv --smiles structure --id NAME
@@ -40,6 +71,9 @@ columns_are_found_by_name_or_listed() {
     fails "no column named 'smiles'; name one with --smiles. Its columns are: 'Name', 'Structure', 'pKa', 'pka'" inspect t.csv
     fails "no column named 'y'. Its columns are: 'Name', 'Structure'" fit t.csv --smiles Structure --target y -o m
     fails "more than one column named 'PKA'" fit t.csv --smiles Structure --target PKA -o m
+    lines t.csv 'smiles,Log S,log_p,logP' C,1,2,3
+    targets_of logS 1 t.csv
+    targets_of LOGP 3 t.csv
     lines t.csv 'Isomeric SMILES,Canonical SMILES' C,C
     fails "more than one column named 'smiles'" inspect t.csv
 }
@@ -75,6 +109,18 @@ doubtful_numbers_are_named() {
     fails 'is a limit' fit t.csv --target y --strict -o m
 }
 
+a_qualifier_may_have_a_column_of_its_own() {
+    lines t.csv 'Smiles,Standard Relation,Standard Value,Weight,Weight_qualifier' \
+        "C,'>',1000,16," "CC,'=',12.5,30,~" "CCC,'<=',,44,="
+    targets_of standard_value 12.5 t.csv
+    says "row 1 (line 2): the target '> 1000' is a limit"
+    says 'left out 1 row with no target'
+    targets_of weight '16 44' t.csv
+    { sd_record a O "$(printf '5\n\n> <Y modifier>\n<')" && sd_record b N 6; } >t.sdf
+    targets_are 6 t.sdf
+    says "the target '< 5' is a limit"
+}
+
 the_column_or_an_option_settles_the_decimal_mark() {
     lines t.csv 'smiles;y' 'C;0,5' 'C;1,234' 'C;2.500'
     targets_are '0.5 1.234' t.csv
@@ -83,6 +129,14 @@ the_column_or_an_option_settles_the_decimal_mark() {
     lines t.csv 'smiles;y' 'C;950' 'C;1,234'
     targets_are '950' t.csv
     targets_are '950 1234' t.csv --decimal point
+    lines t.csv 'smiles;y' 'C;950' 'C;1.234'
+    targets_are '950' t.csv
+    tr ';' '\t' <t.csv >t.tsv
+    targets_are '950 1.234' t.tsv
+    says "row 2: '1.234' and its like are read as decimals"
+    tr ';' , <t.csv >commas.csv
+    targets_are '950 1.234' commas.csv
+    holds test ! -s err
 }
 
 what_is_no_table_says_what_to_do() {
@@ -147,9 +201,28 @@ a_long_sd_file_is_read_across_buffers() {
     holds test "$(grep -c ',m,ok,2,1,4,0,0$' out)" -eq 2048
 }
 
+every_command_takes_an_sd_file() {
+    { sd_record ol O 65 && sd_record amine N -6 && sd_record ane C -89 && sd_record thiol S 6; } >t.sdf
+    { sd_record bromide Br 4 && sd_record broken Xx 1; } >new.sdf
+    run fit t.sdf --target y -o m
+    run evaluate t.sdf --target y --report r.html
+    holds grep -q '>thiol<' r.html
+    run predict m new.sdf
+    column_is id 'bromide broken'
+    run suggest m new.sdf --explore
+    column_is id bromide
+    run update m new.sdf --target y -o m
+    says 'to 5 molecules'
+    run search OC t.sdf --top 1
+    column_is id ol
+    run matrix new.sdf t.sdf --exact
+    near "$(cell 1 thiol)" 3
+}
+
 try every_spelling_of_a_table_gives_the_clean_result a_list_needs_no_header_and_no_name \
-    columns_are_found_by_name_or_listed a_bad_record_keeps_its_row \
+    a_list_is_known_without_its_ending another_layout_is_named \
+    a_qualifier_may_have_a_column_of_its_own columns_are_found_by_name_or_listed a_bad_record_keeps_its_row \
     an_unquoted_decimal_comma_is_not_cut_short doubtful_numbers_are_named \
     the_column_or_an_option_settles_the_decimal_mark what_is_no_table_says_what_to_do \
     long_lines_are_refused text_stays_text sd_files_bring_titles_and_fields \
-    a_long_sd_file_is_read_across_buffers
+    a_long_sd_file_is_read_across_buffers every_command_takes_an_sd_file

@@ -26,12 +26,28 @@ static double awkward_value(uint64_t *state) {
     return value == 0 ? 0 : random_int(state, 0, 3) ? value : -value;
 }
 
+/* Windows' tmpfile wants the root folder. */
+static const char *scratch_path(void) {
+    static char path[4096];
+    snprintf(path, sizeof path, "%s/cli-parts.txt", getenv("BUILD") ? getenv("BUILD") : ".");
+    return path;
+}
+
+static FILE *open_scratch(void) {
+    FILE *file = fopen(scratch_path(), "w+b");
+    if (!file)
+        fail("cannot write %s", scratch_path());
+    return file;
+}
+
+static void close_scratch(FILE *file) {
+    fclose(file);
+    remove(scratch_path());
+}
+
 static void numbers_are_printed_as_printf_does_and_bounds_outward(void) {
-    char *path = format_text("%s/numbers.txt", getenv("BUILD") ? getenv("BUILD") : ".");
-    FILE *file = fopen(path, "w+b");
+    FILE *file = open_scratch();
     uint64_t state = 1;
-    if (!CHECK(file))
-        return;
     for (int i = 0; i < VALUE_COUNT; i++) {
         double value = awkward_value(&state);
         put_number(file, value, 6 + i % 7);
@@ -50,9 +66,7 @@ static void numbers_are_printed_as_printf_does_and_bounds_outward(void) {
         double lower = strtod(line + length, &end), upper = strtod(end + 1, NULL);
         CHECK(lower <= fabs(value) && fabs(value) <= upper && upper - lower <= 2e-11 * upper);
     }
-    fclose(file);
-    remove(path);
-    free(path);
+    close_scratch(file);
 }
 
 static void numbers_are_read_as_they_are_meant(void) {
@@ -75,6 +89,7 @@ static void numbers_are_read_as_they_are_meant(void) {
                  {"1e\xe2\x88\x92"
                   "2",
                   0.01},
+                 {"\xef\xbc\x8d\xef\xbc\x99\xef\xbc\x8e\xef\xbc\x95", -9.5},
                  {"1,234", NAN},
                  {"1,23,4", NAN},
                  {"1.2.3", NAN},
@@ -92,6 +107,24 @@ static void numbers_are_read_as_they_are_meant(void) {
         const char *cause = parse_number(cases[i].text, MARK_UNKNOWN, &value);
         check_that(is_nan(cases[i].value) ? cause != NULL : !cause && value == cases[i].value,
                    cases[i].text, __FILE__, __LINE__);
+    }
+}
+
+static void markup_is_always_sound_utf8(void) {
+    static const char *const cases[][2] = {
+        {"a<'\n", "a&#60;&#39; "},
+        {"\xce\xb2\xe5\x88\x86\xf0\x9f\xa7\xaa", "\xce\xb2\xe5\x88\x86\xf0\x9f\xa7\xaa"},
+        {"\xe9<", "&#65533;&#60;"},                   /* Latin-1 */
+        {"\xc0\xbc", "&#65533;&#65533;"},             /* longer than it need be */
+        {"\xed\xa0\x80", "&#65533;&#65533;&#65533;"}, /* half of a surrogate pair */
+        {"\xe5\x88", "&#65533;&#65533;"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char written[64] = "";
+        FILE *file = open_scratch();
+        put_markup(file, cases[i][0]);
+        rewind(file);
+        CHECK(fgets(written, sizeof written, file) && strcmp(written, cases[i][1]) == 0);
+        close_scratch(file);
     }
 }
 
@@ -122,6 +155,7 @@ static void the_table_of_distances_is_a_matrix(void) {
 int main(void) {
     RUN(numbers_are_printed_as_printf_does_and_bounds_outward);
     RUN(numbers_are_read_as_they_are_meant);
+    RUN(markup_is_always_sound_utf8);
     RUN(the_table_of_distances_is_a_matrix);
     return check_exit_status();
 }

@@ -45,6 +45,8 @@ numbers_out_of_range_are_refused() {
     misused "not 'inf'" distance C O --c inf
     misused "not '1,4'" distance C O --epsilon 1,4
     misused "--top takes a whole number of at least 1, not '2.5'" search C t.csv --top 2.5
+    misused 'a number below 1' distance C O --tolerance 1
+    misused '--power must be at most --p' fit t.csv --target y -o model --power 3
     misused '--eta takes a number above 0' matrix t.csv --kernel mlg --eta 0
 }
 
@@ -65,6 +67,8 @@ what_is_missing_or_clashes_is_named() {
     misused 'gospa kernel only' matrix t.csv --kernel wl --part node
     misused '--power equals --p' matrix t.csv --part node --power 1
     misused 'does not use' matrix t.csv --part node --distances kept
+    misused '--distances is for' fit t.csv --target y -o model --kernel wl --distances kept
+    misused 'got an empty one' inspect t.csv -o ''
     holds test ! -e model
 }
 

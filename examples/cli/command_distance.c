@@ -154,6 +154,7 @@ static void compare_inputs(Comparison *job) {
     Dataset a = load_argument(job->options, job->options->arguments[0]);
     Dataset b = load_argument(job->options, job->options->arguments[1]);
     size_t count = a.count > b.count ? a.count : b.count;
+    check_comparable(&a, &b);
     if (a.count != b.count && a.count > 1 && b.count > 1)
         fail("%s has %zu records and %s has %zu, so they cannot be paired row by row; for all "
              "pairs, use gospa matrix",

@@ -10,7 +10,7 @@
 static Output open_model_output(const Options *options) {
     if (!options->output)
         fail_usage("%s needs -o MODEL: the file to write", options->command);
-    return open_output(options->output);
+    return open_binary_output(options->output);
 }
 
 void run_fit(Options *options) {
@@ -30,33 +30,78 @@ void run_fit(Options *options) {
     free_dataset(&data);
 }
 
-/* So that "Active" this week is last week's "active". */
-static void adopt_class_names(const gospa_model_summary *summary, Dataset *data) {
-    for (int i = 0; i < summary->class_count; i++) {
-        int index = find_class(data, summary->class_names[i]);
+/* So that "Active" this week is last week's "active". The names last as long as the model. */
+static void adopt_class_names(const gospa_model *model, Dataset *data) {
+    gospa_model_summary summary = gospa_model_describe(model);
+    for (int i = 0; i < summary.class_count; i++) {
+        int index = find_class(data, summary.class_names[i]);
         if (index >= 0)
-            data->class_names[index] = summary->class_names[i];
+            data->class_names[index] = summary.class_names[i];
     }
+}
+
+static gospa_model *add_measurements(const Options *options, const gospa_model *model,
+                                     const Dataset *added) {
+    gospa_measurements measurements = measurements_of(added);
+    gospa_model *updated;
+    gospa_error error;
+    check_records(gospa_model_update(&options->context, model, &measurements,
+                                     options->hold ? GOSPA_HOLD : GOSPA_REFIT, &updated, &error),
+                  &error, added);
+    free_measurements(&measurements);
+    return updated;
+}
+
+/* Whether one of the `earlier` measurements has the same molecule, id and target as this one. */
+static int is_copy(const gospa_model *model, size_t earlier, size_t index, int is_class) {
+    gospa_training_molecule added = gospa_model_molecule(model, index);
+    for (size_t i = added.first_identical; i < earlier; i++) {
+        gospa_training_molecule old = gospa_model_molecule(model, i);
+        if (old.first_identical == added.first_identical && strcmp(old.id, added.id) == 0 &&
+            (is_class ? old.class_index == added.class_index : old.value == added.value))
+            return 1;
+    }
+    return 0;
+}
+
+/* A file that has grown still holds last week's rows. Taken twice, they would pass for replicates
+   without noise. Only an updated model tells which molecules are identical. */
+static void drop_copies(const gospa_model *updated, Dataset *added) {
+    size_t earlier = gospa_model_describe(updated).count - added->count, count = 0;
+    for (size_t i = 0; i < added->count; i++)
+        if (!is_copy(updated, earlier, earlier + i, added->class_count > 0))
+            added->records[count++] = added->records[i];
+    added->count = count;
+}
+
+/* Takes the place of `model`, and leaves in `added` the records that were new to it. */
+static gospa_model *update_model(const Options *options, gospa_model *model, Dataset *added) {
+    size_t given = added->count;
+    gospa_model *updated = add_measurements(options, model, added);
+    drop_copies(updated, added);
+    if (added->count < given) {
+        note("%s: left out %zu row%s that the model holds already", added->name,
+             given - added->count, plural(given - added->count));
+        gospa_model_free(updated);
+        if (added->count == 0)
+            return model;
+        updated = add_measurements(options, model, added);
+    }
+    gospa_model_free(model);
+    return updated;
 }
 
 void run_update(Options *options) {
     Output output = open_model_output(options);
-    gospa_model *model = load_molecule_model(options, options->arguments[0]), *updated;
-    gospa_model_summary summary = gospa_model_describe(model);
-    gospa_error error;
+    gospa_model *model = load_molecule_model(options, options->arguments[0]);
     Dataset data = load_measurements(options, options->arguments[1]);
-    adopt_class_names(&summary, &data);
+    adopt_class_names(model, &data);
     Dataset added = training_records(&data);
-    gospa_measurements measurements = measurements_of(&added);
-    check_records(gospa_model_update(&options->context, model, &measurements,
-                                     options->hold ? GOSPA_HOLD : GOSPA_REFIT, &updated, &error),
-                  &error, &added);
-    gospa_model_free(model);
+    gospa_model *updated = update_model(options, model, &added);
     note("added %zu measurement%s", added.count, plural(added.count));
     summarise_model(updated, &added);
     save_model((Model){&molecule_learner, updated}, &output);
     gospa_model_free(updated);
-    free_measurements(&measurements);
     free_dataset(&added);
     free_dataset(&data);
 }

@@ -3,7 +3,8 @@
 #include "input.h"
 #include "output_matrix.h"
 #include "models.h"
-#include "platform.h"
+#include "molecule_learner.h"
+#include "text.h"
 #include "reals.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ static void check_usage(const Options *options) {
     if (options->part && !is_nan(options->power) &&
         options->power != chosen_metric(options, gospa_metric_defaults()).p)
         fail_usage("the similarity has factors only where --power equals --p");
-    if (options->distances && (options->part || is_other_kernel(options)))
+    if (options->distances && options->part)
         fail_usage("--distances keeps whole distances, which this matrix does not use");
     if (is_given_as(options->format, "libsvm") && !options->kernel && !options->part)
         fail_usage("--format libsvm needs similarities: give --kernel");
@@ -49,6 +50,7 @@ static void load_sides(const Options *options, Sides *sides) {
     if (!is_square)
         sides->second = load_dataset(options, options->arguments[1]);
     const Dataset *second = is_square ? &sides->first : &sides->second;
+    check_comparable(&sides->first, second);
     int needs_labels = is_given_as(options->format, "libsvm") && options->target;
     sides->across = needs_labels ? training_records(second) : sound_records(second);
     sides->rows =
@@ -59,18 +61,21 @@ static void load_sides(const Options *options, Sides *sides) {
              sides->first.count, second->count, MOST_CELLS);
 }
 
-static double *distances(const Options *options, const gospa_metric *metric, Sides *sides) {
-    if (!options->distances)
-        return solve_matrix(&options->context, metric, &sides->rows, sides->columns);
+static int fits_length(const Options *options, const Sides *sides) {
+    return options->kernel && is_nan(options->length) && options->target && !sides->first.is_folder;
+}
+
+/* Null if there is neither a file nor a second use for the distances. */
+static Kept *open_kept_for_matrix(const Options *options, const gospa_metric *metric,
+                                  Sides *sides) {
+    if (!options->distances && (sides->columns || !fits_length(options, sides)))
+        return NULL;
     Kept *kept = open_kept(options->distances, &sides->first,
                            sides->columns ? &sides->second : NULL, metric, 0);
     for (size_t j = 0; sides->columns && j < sides->across.count; j++)
         sides->across.records[j].place =
             sides->second.records[sides->across.records[j].row - 1].place;
-    double *values =
-        kept_matrix(kept, &options->context, metric->epsilon, &sides->rows, sides->columns);
-    close_kept(kept);
-    return values;
+    return kept;
 }
 
 static double *part_costs(const Options *options, const gospa_metric *metric, const Sides *sides) {
@@ -90,15 +95,13 @@ static double *part_costs(const Options *options, const gospa_metric *metric, co
 }
 
 /* Fitted to the columns, so that a test set's matrix matches its training set's. */
-static double chosen_length(const Options *options, const gospa_metric *metric,
-                            const Sides *sides) {
-    if (!is_nan(options->length) || !options->target || options->part ||
-        !sides->across.records->molecule)
-        return given_or(options->length, DEFAULT_LENGTH);
+static double fitted_length(const Options *options, const gospa_metric *metric, const Sides *sides,
+                            Kept *kept) {
     Options fixed = *options;
     fixed.epsilon = metric->epsilon;
+    fixed.tolerance = metric->tolerance;
     Dataset training = measured_records(&sides->across);
-    gospa_model *model = molecule_learner.fit(&fixed, &training, NULL);
+    gospa_model *model = fit_molecules(&fixed, &training, sides->columns ? NULL : kept);
     double length = gospa_model_describe(model).options.length;
     note("the length fitted to '%s' is %.10g", options->target, length);
     gospa_model_free(model);
@@ -106,30 +109,40 @@ static double chosen_length(const Options *options, const gospa_metric *metric,
     return length;
 }
 
-static double *compute(const Options *options, Sides *sides) {
-    gospa_metric metric = chosen_metric(options, gospa_metric_defaults());
-    size_t count = sides->rows.count * sides->across.count;
-    if (count == 0)
-        return allocate_matrix(0, 0);
-    if (is_other_kernel(options))
-        return kernel_matrix(options, &sides->rows, sides->columns);
-    if (!options->kernel && !options->part)
-        return distances(options, &metric, sides);
-    double length = chosen_length(options, &metric, sides);
-    double power = options->part ? 1 : given_or(options->power, 1);
-    double *values =
-        options->part ? part_costs(options, &metric, sides) : distances(options, &metric, sides);
-    for (size_t i = 0; i < count; i++)
+static double *to_similarities(double *values, const Sides *sides, double power, double length) {
+    for (size_t i = 0; i < sides->rows.count * sides->across.count; i++)
         values[i] = exp(-pow(values[i], power) / length);
     return values;
 }
 
+static double *compute(const Options *options, Sides *sides) {
+    gospa_metric metric = chosen_metric(options, gospa_metric_defaults());
+    double length = given_or(options->length, DEFAULT_LENGTH);
+    if (sides->rows.count == 0 || sides->across.count == 0)
+        return allocate_matrix(0, 0);
+    if (is_other_kernel(options))
+        return kernel_matrix(options, &sides->rows, sides->columns);
+    if (options->part)
+        return to_similarities(part_costs(options, &metric, sides), sides, 1, length);
+    Kept *kept = open_kept_for_matrix(options, &metric, sides);
+    double *values =
+        kept ? kept_matrix(kept, &options->context, metric.epsilon, &sides->rows, sides->columns)
+             : solve_matrix(&options->context, &metric, &sides->rows, sides->columns);
+    if (fits_length(options, sides))
+        length = fitted_length(options, &metric, sides, kept);
+    if (kept)
+        close_kept(kept);
+    return options->kernel ? to_similarities(values, sides, given_or(options->power, 1), length)
+                           : values;
+}
+
 void run_matrix(Options *options) {
     Sides sides = {0};
+    if (!options->format && options->output && ends_with(options->output, ".npy"))
+        options->format = "npy";
     check_usage(options);
-    Output output = open_output(options->output);
-    if (is_given_as(options->format, "npy") && is_terminal(output.file))
-        fail_usage("--format npy is binary: give -o FILE");
+    Output output = is_given_as(options->format, "npy") ? open_binary_output(options->output)
+                                                        : open_output(options->output);
     load_sides(options, &sides);
     double *values = compute(options, &sides);
     const Dataset *second = sides.columns ? &sides.second : &sides.first;

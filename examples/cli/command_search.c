@@ -62,6 +62,7 @@ void run_search(Options *options) {
     Output output = open_output(options->output);
     Dataset all_queries = load_argument(options, options->arguments[0]);
     Dataset all_members = load_dataset(options, options->arguments[1]);
+    check_comparable(&all_queries, &all_members);
     Dataset queries = without_bad_records(&all_queries);
     Dataset members = without_bad_records(&all_members);
     search_each(options, &queries, &members, &output);

@@ -41,7 +41,9 @@ void run_suggest(Options *options) {
     check_records(gospa_model_suggest(&options->context, model, molecules, candidates.count, goal,
                                       most, suggestions, &found, &error),
                   &error, &candidates);
-    if (found < wanted)
+    if (found == 0)
+        note("every candidate is measured already");
+    else if (found < wanted)
         note("only %zu of the candidates %s distinct and not yet measured", found,
              found == 1 ? "is" : "are");
     put_suggestions(output.file, &candidates, suggestions, found);

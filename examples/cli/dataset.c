@@ -89,6 +89,12 @@ double *values_of(const Dataset *data) {
     return values;
 }
 
+void check_comparable(const Dataset *a, const Dataset *b) {
+    if (a->is_folder != b->is_folder)
+        fail("the graphs of %s cannot be compared with molecules: their labels are not elements",
+             (a->is_folder ? a : b)->name);
+}
+
 void check_records(gospa_status status, const gospa_error *error, const Dataset *data) {
     if (status > GOSPA_UNFINISHED && error->item > 0 && error->item <= data->count)
         fail("%s, row %zu: %s", data->name, data->records[error->item - 1].row, error->message);

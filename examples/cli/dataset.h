@@ -28,6 +28,7 @@ typedef struct Dataset {
     size_t count, capacity;
     int class_count;          /* 0 unless the targets are classes */
     const char **class_names; /* in strcmp's order */
+    int is_folder;            /* of graphs that are no molecules */
     int is_view;              /* its records and classes belong to another set */
 } Dataset;
 
@@ -50,6 +51,9 @@ void free_dataset(Dataset *data);
 gospa_graph *graphs_of(const Dataset *data);
 gospa_molecule **molecules_of(const Dataset *data);
 double *values_of(const Dataset *data);
+
+/* Fails if one holds molecules and the other a TU folder's graphs, whose labels are no elements. */
+void check_comparable(const Dataset *a, const Dataset *b);
 
 /* Like `check`, but names the row if the error is about an item of `data`. */
 void check_records(gospa_status status, const gospa_error *error, const Dataset *data);

@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "platform.h"
 #include "progress.h"
+#include "input_number.h"
 #include "input_sd.h"
 #include "input_table.h"
 #include "input_targets.h"
@@ -14,6 +15,7 @@
 
 #define MOST_RECORDS_HELD 10000000 /* in a command that does not stream */
 #define RECORDS_PER_REPORT 1024
+#define LINES_TRIED 20 /* for a SMILES, to tell a list: the first may be comments, or bad */
 
 typedef enum InputKind {
     TABLE,
@@ -37,6 +39,7 @@ struct Input {
     Source source;
     Table table;
     Column columns[COLUMN_COUNT];
+    size_t qualifier_column;
     SdFile sd;
     Dataset folder; /* read at once; its one block of storage outlasts the batches */
 };
@@ -70,21 +73,56 @@ void read_smiles(const Options *options, const char *smiles, Record *record) {
     take_form(options, record);
 }
 
-/* With no telling name, as on standard input, a list is text that starts with a SMILES alone. */
-static int is_list(Source *source) {
+/* Whether one of the first lines starts with a SMILES alone, or with the word given. */
+static int starts_like_list(Source *source, int lines, const char *word) {
+    Cells row = {0};
+    int is_found = 0;
+    for (size_t offset = 0; lines > 0 && !is_found; lines--) {
+        gospa_molecule *molecule = NULL;
+        offset = split_row(source, offset, BLANKS, 2, &row);
+        const char *first = cell_at(&row, 0);
+        is_found =
+            word ? same_word(first, word)
+                 : *first && gospa_molecule_from_smiles(NULL, first, &molecule, NULL) == GOSPA_OK;
+        gospa_molecule_free(molecule);
+    }
+    free_cells(&row);
+    return is_found;
+}
+
+/* A name may say so. Otherwise, as on standard input, a list has SMILES and no table's header. */
+static int is_list(Input *input) {
+    Source *source = &input->source;
     if (ends_with(source->name, ".smi") || ends_with(source->name, "smiles") ||
         ends_with(source->name, ".ism") || ends_with(source->name, ".can"))
         return 1;
-    if (ends_with(source->name, ".csv") || ends_with(source->name, ".tsv"))
-        return 0;
-    Cells first = {0};
-    gospa_molecule *molecule = NULL;
-    split_row(source, 0, BLANKS, 2, &first);
-    int is_smiles = *cell_at(&first, 0) &&
-                    gospa_molecule_from_smiles(NULL, cell_at(&first, 0), &molecule, NULL) == 0;
-    gospa_molecule_free(molecule);
-    free_cells(&first);
-    return is_smiles;
+    int is_named_table = ends_with(source->name, ".csv") || ends_with(source->name, ".tsv");
+    if (!is_named_table && starts_like_list(source, 1, NULL))
+        return 1;
+    size_t width = header_width(source, input->columns, COLUMN_COUNT);
+    if (width > 0)
+        return width == 1 && !is_named_table && starts_like_list(source, 1, "smiles");
+    return !input->options->target && !input->options->smiles &&
+           starts_like_list(source, is_named_table ? 1 : LINES_TRIED, NULL);
+}
+
+/* A list has its names second, under a heading such as "Name", "zinc_id" or "idnumber". */
+static size_t find_name_column(const Cells *header) {
+    const char *name = cell_at(header, 1);
+    int is_name = contains_word(name, "name") || ends_with(name, "id") || starts_with(name, "id");
+    return is_name ? 1 : NO_COLUMN;
+}
+
+static size_t find_qualifier_column(const Cells *header, const char *target) {
+    size_t index = NO_COLUMN;
+    for (size_t i = 0, best = 0; i < header->count; i++) {
+        size_t closeness = qualifies(cell_at(header, i), target);
+        if (closeness > best) {
+            best = closeness;
+            index = i;
+        }
+    }
+    return index;
 }
 
 static void open_as_table(Input *input) {
@@ -97,11 +135,29 @@ static void open_as_table(Input *input) {
         .name = options->id ? options->id : "id", .option = "--id", .is_optional = !options->id};
     columns[TARGET_COLUMN] = (Column){.name = options->target};
     char *message =
-        open_table(&input->table, &input->source, is_list(&input->source), columns, COLUMN_COUNT);
+        open_table(&input->table, &input->source, is_list(input), columns, COLUMN_COUNT);
     if (message)
         fail("%s", message);
     if (input->table.is_list && columns[ID_COLUMN].index == NO_COLUMN)
-        columns[ID_COLUMN].index = column_named(&input->table, "name");
+        columns[ID_COLUMN].index = find_name_column(&input->table.header);
+    input->qualifier_column = options->target && !options->classify
+                                  ? find_qualifier_column(&input->table.header, options->target)
+                                  : NO_COLUMN;
+}
+
+static void open_as_folder(Input *input) {
+    const Options *options = input->options;
+    if (chosen_form(options))
+        fail("%s holds graphs, which have no hydrogens to add or fragments to drop", input->name);
+    input->kind = TU_FOLDER;
+    read_tu_folder(input->name, options->attributes, &input->folder);
+    if (options->target)
+        note("%s brings its own classes, so --target is not used", input->name);
+}
+
+static void refuse_attributes(const Options *options, const char *name) {
+    if (options->attributes)
+        fail("%s is no TU folder, so it has no node attributes", name);
 }
 
 Input *open_input(const Options *options, const char *path) {
@@ -109,14 +165,14 @@ Input *open_input(const Options *options, const char *path) {
     input->options = options;
     input->name = input->folder.name = path;
     if (path_kind(path) == PATH_FOLDER) {
-        input->kind = TU_FOLDER;
-        read_tu_folder(path, options->attributes, &input->folder);
+        open_as_folder(input);
         return input;
     }
     const char *cause = open_source(&input->source, path);
     input->name = input->source.name;
     if (cause)
         fail("%s: %s", input->name, cause);
+    refuse_attributes(options, input->name);
     input->sd.source = &input->source;
     input->kind = is_sd_file(&input->source) ? SD_FILE : TABLE;
     if (input->kind == TABLE)
@@ -132,7 +188,8 @@ static int read_table_record(Input *input, Record *record) {
     record->smiles = copy_text(cell_at(row, input->columns[SMILES_COLUMN].index));
     record->id = copy_text(cell_at(row, input->columns[ID_COLUMN].index));
     if (input->options->target)
-        record->label = copy_text(cell_at(row, input->columns[TARGET_COLUMN].index));
+        record->label = with_qualifier(cell_at(row, input->qualifier_column),
+                                       cell_at(row, input->columns[TARGET_COLUMN].index));
     record->fault = row_fault(&input->table);
     if (!record->fault)
         read_smiles(input->options, record->smiles, record);
@@ -215,6 +272,16 @@ void report_bad_count(const char *name, size_t bad, size_t count) {
              bad == 1 ? "is" : "are");
 }
 
+/* If every record is bad, the cause is likelier in the layout than in the records. */
+static void explain_layout(const Input *input) {
+    if (input->table.is_list)
+        note("%s was read as a list: on each line a SMILES, a blank and a name", input->name);
+    else
+        note("%s was read as a table of cells between commas, semicolons or tabs, with its SMILES "
+             "under '%.80s'",
+             input->name, cell_at(&input->table.header, input->columns[SMILES_COLUMN].index));
+}
+
 void close_input(Input *input) {
     if (input->kind == SD_FILE)
         close_sd_file(&input->sd, input->options);
@@ -223,6 +290,8 @@ void close_input(Input *input) {
     else
         free(input->folder.records->storage);
     report_bad_count(input->name, input->bad, input->count);
+    if (input->kind == TABLE && input->with_graph == 0)
+        explain_layout(input);
     close_table(&input->table);
     free(input->folder.records);
     free(input);
@@ -239,13 +308,14 @@ Dataset load_dataset(const Options *options, const char *path) {
             show_progress(NULL, "reading", input_progress(input));
     }
     if (input->kind == TU_FOLDER) {
+        data.is_folder = 1;
         data.records->storage = input->folder.records->storage;
         input->folder.records->storage = NULL;
     }
     if (input->kind == TU_FOLDER || options->classify)
         read_classes(&data);
     else
-        input->bad += read_values(options, &data);
+        input->bad += read_values(options, &data, input->table.separator);
     close_input(input);
     return data;
 }
@@ -267,6 +337,7 @@ int names_input(const char *argument) {
 Dataset load_argument(const Options *options, const char *argument) {
     if (names_input(argument))
         return load_dataset(options, argument);
+    refuse_attributes(options, argument);
     Dataset data = {.name = argument};
     Record *record = add_record(&data);
     char *text = copy_text(argument);

@@ -1,9 +1,9 @@
 #include "input_number.h"
 
+#include "alloc.h"
 #include "reals.h"
 #include "text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_NUMBER 400
@@ -24,15 +24,22 @@ int is_missing(const char *text, int is_class) {
     return 0;
 }
 
-/* Rewrites the Unicode minus and en dash as '-', and blanks and apostrophes as ' '. */
+/* The ASCII character for which a full-width one stands, from + to 9; otherwise 0. */
+static int narrowed(const char *text) {
+    int last = starts_with(text, "\xef\xbc") ? (unsigned char)text[2] : 0;
+    return last >= 0x8b && last <= 0x99 ? last - 0x8b + '+' : 0;
+}
+
+/* Rewrites Unicode's minus, en dash and full-width digits, and blanks and apostrophes as ' '. */
 static int simplify(const char *text, char *plain) {
     if (strlen(text) >= LONGEST_NUMBER)
         return 0;
     while (*text) {
         size_t blank = *text == '\'' ? 1 : blank_length(text);
         int minus = starts_with(text, "\xe2\x88\x92") || starts_with(text, "\xe2\x80\x93");
-        *plain++ = (char)(blank ? ' ' : minus ? '-' : *text);
-        text += blank ? blank : minus ? 3 : 1;
+        int wide = minus ? '-' : narrowed(text);
+        *plain++ = (char)(blank ? ' ' : wide ? wide : *text);
+        text += blank ? blank : wide ? 3 : 1;
     }
     *plain = '\0';
     return 1;
@@ -69,13 +76,36 @@ DecimalMark mark_shown(const char *text) {
     return point == comma ? MARK_UNKNOWN : point ? MARK_POINT : MARK_COMMA;
 }
 
-static const char *why_not_a_number(const char *text) {
-    static const char *const qualifiers[] = {
-        "<", ">", "~", "\xe2\x89\xa4", "\xe2\x89\xa5", "\xe2\x89\x88"};
-    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-        if (starts_with(text, qualifiers[i]))
-            return "is a limit or an estimate: write a plain number or leave it empty";
-    return "is not a plain number";
+static int is_qualified(const char *text) {
+    static const char *const signs[] = {"<",           ">", "~", "\xe2\x89\xa4", "\xe2\x89\xa5",
+                                        "\xe2\x89\x88"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (starts_with(text, signs[i]))
+            return 1;
+    return 0;
+}
+
+size_t qualifies(const char *name, const char *target) {
+    static const char *const endings[] = {"relation", "qualifier", "operator", "modifier"};
+    size_t closeness = 0;
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (!ends_with(name, endings[i]))
+            continue;
+        char *stem = bare_name(name), *bare_target = bare_name(target);
+        stem[strlen(stem) - strlen(endings[i])] = '\0';
+        closeness = strstr(bare_target, stem) ? 1 + strlen(stem) : 0;
+        free(stem);
+        free(bare_target);
+    }
+    return closeness;
+}
+
+/* ChEMBL writes the sign between apostrophes. */
+char *with_qualifier(const char *qualifier, const char *value) {
+    qualifier += *qualifier == '\'';
+    if (!is_qualified(qualifier) || is_missing(value, 0))
+        return copy_text(value);
+    return format_text("%.*s %s", (int)strcspn(qualifier, "'"), qualifier, value);
 }
 
 const char *parse_number(const char *text, DecimalMark mark, double *value) {
@@ -83,7 +113,9 @@ const char *parse_number(const char *text, DecimalMark mark, double *value) {
     int point = read_with_mark(text, MARK_POINT, &with_point);
     int comma = read_with_mark(text, MARK_COMMA, &with_comma);
     if (!point && !comma)
-        return why_not_a_number(text);
+        return is_qualified(text)
+                   ? "is a limit or an estimate: write a plain number or leave it empty"
+                   : "is not a plain number";
     if (point && comma && with_point != with_comma && mark == MARK_UNKNOWN)
         return "may hold thousands or decimals: say which with --decimal point or --decimal comma";
     *value = !comma || (point && mark == MARK_POINT) ? with_point : with_comma;

@@ -1,6 +1,7 @@
 #include "input_sd.h"
 
 #include "alloc.h"
+#include "input_number.h"
 #include "text.h"
 
 #include <string.h>
@@ -52,16 +53,36 @@ static void read_fields(SdFile *file, const char *text, size_t size) {
     }
 }
 
-/* The value of the field with this name or, failing that, with it in another case; or null. */
-static char *field_value(const SdFile *file, const char *wanted) {
+static size_t names(const char *name, const char *wanted) {
+    return strcmp(name, wanted) == 0 ? 2 : (size_t)same_name(name, wanted);
+}
+
+/* The value of the first field whose name matches best, or null. */
+static char *field_value(const SdFile *file, const char *wanted,
+                         size_t (*match)(const char *name, const char *wanted)) {
     const gospa_sd_field *found = NULL;
-    for (size_t i = 0; wanted && i < file->field_count; i++) {
+    for (size_t i = 0, best = 0; wanted && i < file->field_count; i++) {
         char *name = copy_of(file->fields[i].name);
-        if (strcmp(name, wanted) == 0 || (!found && same_word(name, wanted)))
+        size_t closeness = match(name, wanted);
+        if (closeness > best) {
+            best = closeness;
             found = &file->fields[i];
+        }
         free(name);
     }
     return found ? copy_of(found->value) : NULL;
+}
+
+static char *read_label(const SdFile *file, const Options *options) {
+    char *value = field_value(file, options->target, names);
+    char *qualifier =
+        value && !options->classify ? field_value(file, options->target, qualifies) : NULL;
+    if (!qualifier)
+        return value;
+    char *label = with_qualifier(qualifier, value);
+    free(qualifier);
+    free(value);
+    return label;
 }
 
 int read_sd_record(SdFile *file, const Options *options, Record *record) {
@@ -73,9 +94,10 @@ int read_sd_record(SdFile *file, const Options *options, Record *record) {
         return 0;
     record->line = source->line;
     read_fields(file, text, size);
-    record->id = options->id ? field_value(file, options->id) : copy_of(gospa_sd_title(text, size));
-    record->smiles = field_value(file, options->smiles ? options->smiles : "smiles");
-    record->label = field_value(file, options->target);
+    record->id =
+        options->id ? field_value(file, options->id, names) : copy_of(gospa_sd_title(text, size));
+    record->smiles = field_value(file, options->smiles ? options->smiles : "smiles", names);
+    record->label = read_label(file, options);
     file->has_id |= record->id != NULL;
     file->has_target |= record->label != NULL;
     if (gospa_molecule_from_molfile(NULL, text, size, &record->molecule, &error) != GOSPA_OK) {

@@ -5,9 +5,13 @@
 
 #include <string.h>
 
+/* All that lies above a header is held at once, so the search ends early among very long rows. */
+#define MOST_BYTES_ABOVE_HEADER ((size_t)1 << 20)
+
 typedef enum Match {
     NO_MATCH,
     PART_OF_NAME,
+    OTHER_GAPS,
     OTHER_CASE,
     SAME_NAME
 } Match;
@@ -33,6 +37,8 @@ static Match match_name(const char *name, const Column *column) {
         return SAME_NAME;
     if (same_word(name, column->name) || (*name == '#' && same_word(name + 1, column->name)))
         return OTHER_CASE;
+    if (same_name(name, column->name))
+        return OTHER_GAPS;
     return column->may_be_part && contains_word(name, column->name) ? PART_OF_NAME : NO_MATCH;
 }
 
@@ -98,7 +104,8 @@ static Candidate try_separators(Table *table, size_t offset, Column *columns, si
 static Candidate find_table_header(Table *table, Column *columns, size_t count) {
     Candidate best = {0};
     size_t offset = 0;
-    for (int line = 0, is_last = 0; line <= MOST_LINES_ABOVE_HEADER && !is_last;
+    for (int line = 0, is_last = 0;
+         line <= MOST_LINES_ABOVE_HEADER && offset <= MOST_BYTES_ABOVE_HEADER && !is_last;
          line++, offset = next_line(table->source, offset)) {
         Candidate next = try_separators(table, offset, columns, count);
         is_last = best.rank == (ALL_COLUMNS | KEY_WHOLE) && next.width > 0;
@@ -106,6 +113,13 @@ static Candidate find_table_header(Table *table, Column *columns, size_t count) 
             best = better(best, next);
     }
     return best;
+}
+
+size_t header_width(Source *source, Column *columns, size_t count) {
+    Table table = {.source = source};
+    Candidate header = find_table_header(&table, columns, count);
+    close_table(&table);
+    return header.rank > 0 ? header.width : 0;
 }
 
 /* Only a list's first line can be its header, and not just for a name that has "smiles" in it. */
@@ -181,13 +195,6 @@ char *open_table(Table *table, Source *source, int is_list, Column *columns, siz
 void close_table(Table *table) {
     free_cells(&table->header);
     free_cells(&table->row);
-}
-
-size_t column_named(const Table *table, const char *name) {
-    Column column = {.name = name};
-    size_t ties;
-    find_column(&table->header, &column, &ties);
-    return column.index;
 }
 
 int next_row(Table *table) {

@@ -32,7 +32,9 @@ typedef struct Table {
 char *open_table(Table *table, Source *source, int is_list, Column *columns, size_t count);
 void close_table(Table *table);
 
-size_t column_named(const Table *table, const char *name); /* or NO_COLUMN */
+/* The cells in the row that open_table would take for a table's header; 0 if no row holds the first
+   column. It consumes nothing. */
+size_t header_width(Source *source, Column *columns, size_t count);
 
 /* Moves to the next row that is not blank, or returns 0. */
 int next_row(Table *table);

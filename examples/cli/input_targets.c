@@ -17,33 +17,55 @@ static void drop_missing(Dataset *data, int are_classes) {
     }
 }
 
-/* What the column makes of 1.234 and of 1,234. The mark that more of its values show to be decimal
-   is so here too, and on a tie the point. The other is taken for thousands only if the user says
-   so. */
-static void settle_marks(const Options *options, const Dataset *data, DecimalMark *for_point,
-                         DecimalMark *for_comma) {
+/* The marks under which to read 1.234 and 1,234. */
+typedef struct Marks {
+    DecimalMark for_point, for_comma;
+    int is_guess; /* nothing in the file shows that 1.234 is a decimal */
+} Marks;
+
+/* The mark that more of the column's values show to be decimal is so here too. On a tie it is the
+   point, but not between semicolons, which are chosen where the comma is. The other mark is taken
+   for thousands only if the user says so. */
+static Marks settle_marks(const Options *options, const Dataset *data, int separator) {
     size_t points = 0, commas = 0;
+    if (options->decimal) {
+        DecimalMark given = same_word(options->decimal, "comma") ? MARK_COMMA : MARK_POINT;
+        return (Marks){given, given, 0};
+    }
     for (size_t i = 0; i < data->count; i++) {
         DecimalMark mark = data->records[i].label ? mark_shown(data->records[i].label) : 0;
         points += mark == MARK_POINT;
         commas += mark == MARK_COMMA;
     }
-    *for_point = commas > points ? MARK_UNKNOWN : MARK_POINT;
-    *for_comma = commas > points ? MARK_COMMA : MARK_UNKNOWN;
-    if (options->decimal)
-        *for_point = *for_comma = same_word(options->decimal, "comma") ? MARK_COMMA : MARK_POINT;
+    if (commas > points)
+        return (Marks){MARK_UNKNOWN, MARK_COMMA, 0};
+    if (commas == points && separator == ';')
+        return (Marks){MARK_UNKNOWN, MARK_UNKNOWN, 0};
+    return (Marks){MARK_POINT, MARK_UNKNOWN, commas == points && separator != ','};
 }
 
-size_t read_values(const Options *options, Dataset *data) {
-    DecimalMark for_point, for_comma;
+/* Returns null, or why the record's target is no number. It tells of a guess once. */
+static const char *read_value(const char *name, Record *record, Marks *marks) {
+    double unused;
+    DecimalMark mark = strchr(record->label, ',') ? marks->for_comma : marks->for_point;
+    const char *cause = parse_number(record->label, mark, &record->value);
+    if (!cause && marks->is_guess && parse_number(record->label, MARK_UNKNOWN, &unused)) {
+        note("%s, row %zu: '%s' and its like are read as decimals; if the point sets off "
+             "thousands, give --decimal comma",
+             name, record->row, record->label);
+        marks->is_guess = 0;
+    }
+    return cause;
+}
+
+size_t read_values(const Options *options, Dataset *data, int separator) {
     size_t bad = 0;
     drop_missing(data, 0);
-    settle_marks(options, data, &for_point, &for_comma);
+    Marks marks = settle_marks(options, data, separator);
     for (Record *record = data->records; record < data->records + data->count; record++) {
         if (!record->label || record->fault)
             continue;
-        const char *cause = parse_number(
-            record->label, strchr(record->label, ',') ? for_comma : for_point, &record->value);
+        const char *cause = read_value(data->name, record, &marks);
         if (cause) {
             record->value = NAN;
             record->fault = format_text("the target '%.60s' %s", record->label, cause);

@@ -82,6 +82,10 @@ void keep_distance(Kept *kept, double epsilon, size_t place, size_t other, doubl
         append_distance(&kept->file, epsilon, place, other, distance);
 }
 
+void flush_kept(Kept *kept) {
+    flush_kept_file(&kept->file);
+}
+
 static void solve(const gospa_context *context, const gospa_metric *metric, const Dataset *rows,
                   const Dataset *columns, double *distances) {
     gospa_graph *x = graphs_of(rows), *y = columns ? graphs_of(columns) : NULL;
@@ -149,6 +153,7 @@ void keep_tile(Kept *kept, double epsilon, Tile tile, const Dataset *rows, const
         for (size_t j = 0; j < across.count; j++)
             keep_distance(kept, epsilon, down.records[i].place, across.records[j].place,
                           *distances++);
+    flush_kept(kept);
 }
 
 double *kept_matrix(Kept *kept, const gospa_context *context, double epsilon, const Dataset *rows,

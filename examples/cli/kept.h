@@ -22,6 +22,9 @@ int kept_has_file(const Kept *kept);
 double recall_distance(const Kept *kept, double epsilon, size_t place, size_t other);
 void keep_distance(Kept *kept, double epsilon, size_t place, size_t other, double distance);
 
+/* Hands what was kept to the file, if there is one, so that a kill cannot lose it. */
+void flush_kept(Kept *kept);
+
 /* The matrix between two views of those inputs under their metric, at any epsilon. It is solved in
    tiles, of which the known ones are skipped. Null columns are the rows again. The caller frees it.
  */

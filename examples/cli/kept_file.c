@@ -15,7 +15,6 @@
 #define CONTAINER_BYTES (BLOCK_BYTES + 64)
 #define CONTAINER_HEAD_BYTES 16 /* the magic, then the length */
 #define MOST_EPSILONS 256
-#define WRITING_SECONDS 1.0
 
 static void encode_origin(const Origin *origin, unsigned char *bytes) {
     const gospa_metric *metric = &origin->metric;
@@ -124,7 +123,6 @@ static void write_container(KeptFile *kept, const char *tag, const void *data, s
     gospa_sections_save(&section, 1, bytes, length);
     check_write(kept, fwrite(bytes, 1, length, kept->file) == length && fflush(kept->file) == 0);
     free(bytes);
-    kept->written_at = wall_seconds();
 }
 
 static void create(KeptFile *kept, const Origin *origin) {
@@ -162,7 +160,7 @@ void open_kept_file(KeptFile *kept, const char *path, const Origin *origin, Kept
         resume(kept, origin, table);
 }
 
-static void write_block(KeptFile *kept) {
+void flush_kept_file(KeptFile *kept) {
     if (kept->block_size > 0)
         write_container(kept, "dist", kept->block, kept->block_size);
     kept->block_size = 0;
@@ -175,7 +173,7 @@ static void append_number(KeptFile *kept, uint64_t number, size_t size) {
 
 void append_distance(KeptFile *kept, double epsilon, size_t place, size_t other, double distance) {
     if (epsilon != kept->epsilon || kept->block_size + RUN_HEAD_BYTES + 8 > BLOCK_BYTES)
-        write_block(kept);
+        flush_kept_file(kept);
     int is_first = kept->block_size == 0;
     if (is_first)
         append_number(kept, bits_of(kept->epsilon = epsilon), 8);
@@ -189,12 +187,10 @@ void append_distance(KeptFile *kept, double epsilon, size_t place, size_t other,
     store_number(kept->block + kept->run_at + 8,
                  (kept->block_size - kept->run_at - RUN_HEAD_BYTES) / 8, 4);
     kept->next_other = other + 1;
-    if (wall_seconds() - kept->written_at >= WRITING_SECONDS)
-        write_block(kept);
 }
 
 void close_kept_file(KeptFile *kept) {
-    write_block(kept);
+    flush_kept_file(kept);
     check_write(kept, fclose(kept->file) == 0);
     free(kept->block);
 }

@@ -1,12 +1,6 @@
-/* The file of kept distances: a series of gospa's containers, each with one section. Numbers are
-   little-endian.
-
-    first   "keep"   u64 rows, columns, fingerprint of the graphs, solver;
-                     f64 c, p, tolerance, effort, epsilon (-1 if a fit chooses it)
-    others  "dist"   f64 epsilon; then runs, each u32 place, u32 other, u32 count and count f64:
-                     the distances from place to other, other + 1, ...
-
-It only grows, a container at a time, so a kill can spoil only the last one. */
+/* The file of kept distances, whose format is in docs/command-line.md: a container that says what
+   they depend on, then containers of distances. It only grows, a container at a time, so a kill can
+   spoil only the last one. */
 #ifndef KEPT_FILE_H
 #define KEPT_FILE_H
 
@@ -28,7 +22,7 @@ typedef struct KeptFile {
 
     unsigned char *block; /* the section being filled */
     size_t block_size, run_at;
-    double epsilon, written_at;
+    double epsilon;
     size_t place, next_other;
 } KeptFile;
 
@@ -39,8 +33,9 @@ char *read_kept_file(KeptFile *kept, const Origin *origin, KeptTable *table, int
 /* Creates the file, or reads it and cuts off a spoilt end. */
 void open_kept_file(KeptFile *kept, const char *path, const Origin *origin, KeptTable *table);
 
-/* It reaches the file within about a second of work. */
+/* Distances gather in a block, which is written when it is full or flushed. */
 void append_distance(KeptFile *kept, double epsilon, size_t place, size_t other, double distance);
+void flush_kept_file(KeptFile *kept);
 void close_kept_file(KeptFile *kept);
 
 #endif

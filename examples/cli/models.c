@@ -9,10 +9,12 @@
 
 #include <string.h>
 
+#define LEAST_TO_TELL_CLASSES 20 /* measurements */
+
 static const Kernel kernels[] = {
-    {"hybrid", FITTED | OWN, "gospa and counts together; the default for molecules"},
+    {"hybrid", FITTED | OWN | ON_DISTANCES, "gospa and counts together; the default for molecules"},
     {"counts", FITTED | OWN, "the hybrid's terms on counts of substructures"},
-    {"gospa", OWN, "exp(-distance^power / length)"},
+    {"gospa", OWN | ON_DISTANCES, "exp(-distance^power / length)"},
     {"mlg", LAPLACIAN, "multiscale Laplacian graph kernel; the default for a TU folder"},
     {"mlg-mixture", FITTED | LAPLACIAN, "mlg at several scales, with fitted weights"},
     {"flg", LAPLACIAN, "feature-space Laplacian graph kernel"},
@@ -39,7 +41,7 @@ void print_kernels(FILE *file, int for_matrix) {
     fputs("Kernels:\n", file);
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
         if (!for_matrix || !(kernels[i].traits & FITTED))
-            fprintf(file, "  %-22s  %s\n", kernels[i].name, kernels[i].help);
+            fprintf(file, "  %-*s  %s\n", HELP_INDENT, kernels[i].name, kernels[i].help);
     putc('\n', file);
 }
 
@@ -61,9 +63,26 @@ void check_kernel_options(const Options *options) {
          options->dimensions >= 0 || !is_nan(options->eta) || !is_nan(options->gamma) ||
          options->hop_weighting || options->doubling))
         fail_usage("the options of the Laplacian kernels need --kernel mlg or flg");
+    if (options->distances && options->kernel && !(traits & ON_DISTANCES))
+        fail_usage("--distances is for the hybrid and gospa kernels");
     if (options->landmarks > 0 &&
         (!(traits & OWN) || path_kind(options->arguments[0]) == PATH_FOLDER))
         fail_usage("--landmarks is for the hybrid and gospa kernels, on molecules");
+}
+
+static int has_two_values(const Dataset *data) {
+    Dataset measured = measured_records(data);
+    const Record *records = measured.records;
+    size_t second = 0, others = 0;
+    for (size_t i = 1; i < measured.count; i++) {
+        if (records[i].value == records[0].value)
+            continue;
+        second = second ? second : i;
+        others += records[i].value != records[second].value;
+    }
+    int is_two = measured.count >= LEAST_TO_TELL_CLASSES && second > 0 && others == 0;
+    free_dataset(&measured);
+    return is_two;
 }
 
 Dataset load_measurements(Options *options, const char *path) {
@@ -73,25 +92,33 @@ Dataset load_measurements(Options *options, const char *path) {
                    options->command);
     if (!options->kernel)
         options->kernel = is_folder ? "mlg" : "hybrid";
+    if (options->power > chosen_metric(options, gospa_metric_defaults()).p)
+        fail_usage("--power must be at most --p");
     check_kernel_options(options);
-    return load_dataset(options, path);
+    Dataset data = load_dataset(options, path);
+    if (data.class_count == 0 && has_two_values(&data))
+        note("%s: the target has only two values; if they are classes, give --classify", data.name);
+    return data;
 }
 
 Dataset training_records(const Dataset *data) {
     Dataset training = measured_records(data);
-    size_t missing = 0;
-    for (size_t i = 0; i < data->count; i++)
-        missing += !data->records[i].fault && is_nan(data->records[i].value);
+    size_t missing = 0, unread = 0;
+    for (const Record *record = data->records; record < data->records + data->count; record++) {
+        missing += !record->fault && is_nan(record->value);
+        unread += record->fault && record->has_graph;
+    }
     if (missing > 0)
         note("%s: left out %zu row%s with no target", data->name, missing, plural(missing));
     if (training.count == 0)
-        fail("%s has no sound record with a target", data->name);
+        fail("%s has no sound record with a target%s", data->name,
+             unread > 0 ? "; if the target is a class, give --classify" : "");
     return training;
 }
 
 const Learner *learner_for(const char *kernel, const Dataset *data) {
     int traits = find_kernel(kernel)->traits;
-    if (traits == (FITTED | OWN) && !data->records->molecule)
+    if (traits & FITTED && traits & OWN && !data->records->molecule)
         fail("the %s kernel needs molecules, and %s holds graphs; try --kernel mlg or gospa",
              kernel, data->name);
     return traits & OWN && data->records->molecule ? &molecule_learner : &kernel_learner;

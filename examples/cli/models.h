@@ -8,7 +8,8 @@
 enum {
     FITTED = 1, /* it has no matrix until its weights are fitted */
     OWN = 2,    /* the library's models have it, for molecules */
-    LAPLACIAN = 4
+    LAPLACIAN = 4,
+    ON_DISTANCES = 8
 };
 
 typedef struct Kernel {

@@ -19,8 +19,10 @@ typedef struct Trials {
     Kept *kept;
 } Trials;
 
+/* The library recalls a block of pairs, solves it and records it: so the last block is complete. */
 static double recall(void *user, double epsilon, size_t molecule, size_t training) {
     const Places *places = user;
+    flush_kept(places->kept);
     return recall_distance(places->kept, epsilon, places->molecules->records[molecule].place,
                            places->training->records[training].place);
 }
@@ -72,7 +74,7 @@ static gospa_fit_options chosen_fit(const Options *options) {
     return fit;
 }
 
-static gospa_model *fit_through(const Options *options, const Dataset *training, Kept *kept) {
+gospa_model *fit_molecules(const Options *options, const Dataset *training, Kept *kept) {
     gospa_measurements data = measurements_of(training);
     gospa_fit_options fit = chosen_fit(options);
     Places places = {kept, training, training};
@@ -96,7 +98,7 @@ static void announce_landmarks(const Options *options, size_t count) {
 /* One fit solves each pair once, so only a file is worth the memory. */
 static void *fit(const Options *options, const Dataset *training, Kept *kept) {
     announce_landmarks(options, training->count);
-    return fit_through(options, training, kept && kept_has_file(kept) ? kept : NULL);
+    return fit_molecules(options, training, kept_has_file(kept) ? kept : NULL);
 }
 
 static void free_model(void *model) {
@@ -167,7 +169,7 @@ static void run_trial(void *state, const Split *split, gospa_prediction *predict
     const Trials *trials = state;
     Dataset training = select_records(trials->data, split->training, split->training_count);
     Dataset test = select_records(trials->data, split->test, split->test_count);
-    gospa_model *model = fit_through(trials->options, &training, trials->kept);
+    gospa_model *model = fit_molecules(trials->options, &training, trials->kept);
     gospa_model_summary summary = gospa_model_describe(model);
     Places places = {trials->kept, &test, &training};
     gospa_memo memo = {.user = &places, .recall = recall, .record = record};

@@ -46,7 +46,7 @@ static const Option known[] = {
     {"explain", NULL, SWITCH, DISTANCE, AT(explain), "add the four parts and an atom mapping"},
     {"svg", "FILE", TEXT, DISTANCE, AT(svg), "draw the explanation of one pair"},
     {"part", "node|unassigned|edge", WORD, MATRIX, AT(part), "one factor of the similarity"},
-    {"format", "csv|npy|libsvm", WORD, MATRIX, AT(format), "the format of the matrix (csv)"},
+    {"format", "csv|npy|libsvm", WORD, MATRIX, AT(format), "the matrix's format (csv; npy for -o FILE.npy)"},
     {"top", "K", WHOLE_FROM_1, SEARCH, AT(top), "the K nearest (10, unless --within is given)"},
     {"within", "D", REAL_FROM_0, SEARCH, AT(within), "only those at most D away"},
     {"splits", "FILE", TEXT, EVALUATE, AT(splits), "a line of test rows for each split"},
@@ -74,7 +74,7 @@ static const Option known[] = {
     {"p", "P", REAL_FROM_1, METRIC, AT(p), "the metric's exponent (2)"},
     {"epsilon", "E", REAL_FROM_0, METRIC, AT(epsilon), "a missing edge costs E^P (1.4; a fit chooses it)"},
     {"epsilon-grid", NULL, SWITCH, LEARNING, AT(epsilon_grid), "choose it from all of 0, 0.2, ... 3"},
-    {"tolerance", "T", REAL_ABOVE_0, METRIC, AT(tolerance), "relative width of a distance's interval (0.001; wider in a fit)"},
+    {"tolerance", "T", REAL_ABOVE_0, METRIC, AT(tolerance), "an interval's relative width (0.001; wider in a fit)"},
     {"exact", NULL, SWITCH, METRIC, AT(exact), "the simplex method; for mlg, the exact recursion"},
     {"integer", NULL, SWITCH, METRIC, AT(integer), "the integer distance, by branch and bound"},
     {"effort", "X", REAL_ABOVE_0, METRIC, AT(effort), "scales the work limit for a pair (1)"},
@@ -128,6 +128,8 @@ static void set_number(Options *options, const Option *option, const char *text)
 static void set_value(Options *options, const Option *option, const char *text) {
     if (option->kind == WORD && !lists_word(option->value, text))
         fail_usage("--%s takes %s, not '%s'", option->name, option->value, text);
+    if (!*text && strcmp(option->value, "FILE") == 0)
+        fail_usage("--%s needs a file's name, and got an empty one", option->name);
     if (option->kind == TEXT || option->kind == WORD)
         *(const char **)field(options, option) = text;
     else
@@ -190,6 +192,8 @@ Options parse_options(const char *command, CommandBit bit, int count, char **wor
             fail_usage("'%s' is one argument too many; put quotes around a name with spaces",
                        words[i]);
     }
+    if (options.tolerance >= 1)
+        fail_usage("--tolerance is relative, so it takes a number below 1");
     if (options.epsilon_grid && !is_nan(options.epsilon))
         fail_usage("give --epsilon or --epsilon-grid, not both");
     options.context.threads = options.threads;
@@ -201,8 +205,13 @@ void print_options(FILE *file, CommandBit bit) {
     for (const Option *option = known; option < known + COUNT_OF(known); option++) {
         char usage[64];
         snprintf(usage, sizeof usage, "--%s %s", option->name, option->value ? option->value : "");
-        if (option->commands & (int)bit)
-            fprintf(file, "  %-22s  %s\n", usage, option->help);
+        if (!(option->commands & (int)bit))
+            continue;
+        if (strlen(usage) > HELP_INDENT) {
+            fprintf(file, "  %s\n", usage);
+            *usage = '\0';
+        }
+        fprintf(file, "  %-*s  %s\n", HELP_INDENT, usage, option->help);
     }
 }
 

@@ -60,5 +60,6 @@ unsigned chosen_form(const Options *options);
 double given_or(double value, double otherwise);
 
 #define DEFAULT_LENGTH 10.0
+#define HELP_INDENT 21
 
 #endif

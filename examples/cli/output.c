@@ -27,6 +27,13 @@ Output open_output(const char *path) {
     return output;
 }
 
+Output open_binary_output(const char *path) {
+    Output output = open_output(path);
+    if (is_terminal(output.file))
+        fail_usage("the result is binary, and no use on a terminal: give -o FILE");
+    return output;
+}
+
 void check_output(const Output *output) {
     if (ferror(output->file))
         fail_to_write(output);
@@ -70,12 +77,32 @@ void put_text_cell(FILE *file, const char *text) {
     put_text(file, text);
 }
 
+/* The bytes in the character of UTF-8 that starts the text, or 0 if XML would not take it. */
+static size_t character_length(const unsigned char *text) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (*text < 0x80)
+        return 1;
+    size_t length = *text < 0xc0 || *text >= 0xf8 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t code = *text & 0x7fu >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fu);
+    }
+    int is_barred = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
+    return code >= least[length] && code < 0x110000 && !is_barred ? length : 0;
+}
+
+/* One byte that is not UTF-8 would make a whole SVG file unreadable. */
 void put_markup(FILE *file, const char *text) {
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
+    for (size_t length; *text; text += length ? length : 1) {
+        length = character_length((const unsigned char *)text);
+        if (length == 0)
+            fputs("&#65533;", file);
+        else if (strchr("<>&\"'", *text))
             fprintf(file, "&#%d;", *text);
         else
-            putc((unsigned char)*text < ' ' ? ' ' : *text, file);
+            fwrite((unsigned char)*text < ' ' ? " " : text, 1, length, file);
     }
 }
 

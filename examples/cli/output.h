@@ -14,6 +14,9 @@ typedef struct Output {
    long work, to learn at once whether it can be written. */
 Output open_output(const char *path);
 
+/* The same, but it refuses a terminal. */
+Output open_binary_output(const char *path);
+
 /* Fails if a write has. */
 void check_output(const Output *output);
 void close_output(Output *output);

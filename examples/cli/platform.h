@@ -18,8 +18,10 @@ char **start_platform(int *count, char **arguments);
 PathKind path_kind(const char *path);
 int same_file(const char *path, const char *other);
 
-/* The name of an entry of the folder that ends in `ending`, or null. The caller frees it. */
+/* The name of the entry of the folder that ends in `ending`, or null. The caller frees it. It fails
+   if there are two. */
 char *find_in_folder(const char *folder, const char *ending);
+#define TWO_IN_FOLDER "%s holds both %s and %s: keep one set in a folder"
 
 /* These return null or 0 on failure, and set errno. */
 FILE *open_file(const char *path, const char *mode);

@@ -66,9 +66,13 @@ char *find_in_folder(const char *folder, const char *ending) {
     char *name = NULL;
     if (!entries)
         return NULL;
-    for (const struct dirent *entry; !name && (entry = readdir(entries)) != NULL;)
-        if (entry->d_name[0] != '.' && ends_with(entry->d_name, ending))
-            name = copy_text(entry->d_name);
+    for (const struct dirent *entry; (entry = readdir(entries)) != NULL;) {
+        if (entry->d_name[0] == '.' || !ends_with(entry->d_name, ending))
+            continue;
+        if (name)
+            fail(TWO_IN_FOLDER, folder, name, entry->d_name);
+        name = copy_text(entry->d_name);
+    }
     closedir(entries);
     return name;
 }

@@ -110,9 +110,12 @@ char *find_in_folder(const char *folder, const char *ending) {
     if (entries == INVALID_HANDLE_VALUE)
         return NULL;
     do {
-        if (entry.cFileName[0] != L'.')
-            name = narrow(entry.cFileName);
-    } while (!name && FindNextFileW(entries, &entry));
+        if (entry.cFileName[0] == L'.')
+            continue;
+        if (name)
+            fail(TWO_IN_FOLDER, folder, name, narrow(entry.cFileName));
+        name = narrow(entry.cFileName);
+    } while (FindNextFileW(entries, &entry));
     FindClose(entries);
     return name;
 }

@@ -40,6 +40,23 @@ int contains_word(const char *text, const char *word) {
     return 0;
 }
 
+static const char *skip_gaps(const char *name) {
+    return name + strspn(name, " _");
+}
+
+int same_name(const char *a, const char *b) {
+    for (a = skip_gaps(a), b = skip_gaps(b); *a && lower(*a) == lower(*b); b = skip_gaps(b + 1))
+        a = skip_gaps(a + 1);
+    return !*a && !*b;
+}
+
+char *bare_name(const char *name) {
+    char *bare = allocate(strlen(name) + 1, 1), *end = bare;
+    for (name = skip_gaps(name); *name; name = skip_gaps(name + 1))
+        *end++ = (char)lower(*name);
+    return bare;
+}
+
 size_t blank_length(const char *text) {
     static const char *const wide_blanks[] = {"\xc2\xa0",     "\xe2\x80\x89", "\xe2\x80\x8b",
                                               "\xe2\x80\xaf", "\xe3\x80\x80", "\xef\xbb\xbf"};

@@ -14,6 +14,11 @@ int same_word(const char *a, const char *b);
 int ends_with(const char *text, const char *ending);
 int contains_word(const char *text, const char *word);
 
+/* These two also ignore spaces and underscores, so that "Log S" and "log_s" are "logS". The caller
+   frees a bare name. */
+int same_name(const char *a, const char *b);
+char *bare_name(const char *name);
+
 /* The bytes in the blank that starts the text, or 0. Unicode's no-break, thin and zero-width
    spaces count, since they come along when text is copied from a page. */
 size_t blank_length(const char *text);

@@ -47,6 +47,25 @@ static void try_writing(const char *text) {
     free(written);
 }
 
+static void try_markup(const char *text) {
+    char *written;
+    size_t size;
+    FILE *file = open_memstream(&written, &size);
+    put_markup(file, text);
+    fclose(file);
+    require(size >= strlen(text) && !strpbrk(written, "<>\"'\n"));
+    free(written);
+}
+
+static void try_qualifier(const Table *table, size_t target) {
+    const char *value = cell_at(&table->row, target);
+    char *label = with_qualifier(cell_at(&table->row, 1), value);
+    double number;
+    require(strcmp(label, value) == 0 || parse_number(label, MARK_POINT, &number));
+    require(qualifies(cell_at(&table->header, 1), "standard y") <= sizeof "standardy");
+    free(label);
+}
+
 static void read_rows(Source *source, int is_list) {
     Column columns[] = {{.name = "smiles", .may_be_part = 1},
                         {.name = "id", .is_optional = 1},
@@ -57,8 +76,11 @@ static void read_rows(Source *source, int is_list) {
         require(table.line > line && columns[0].index < table.header.count);
         free(row_fault(&table));
         try_number(cell_at(&table.row, columns[2].index));
-        if (table.rows < 4)
-            try_writing(cell_at(&table.row, columns[0].index));
+        if (table.rows >= 4)
+            continue;
+        try_writing(cell_at(&table.row, columns[0].index));
+        try_markup(cell_at(&table.row, columns[0].index));
+        try_qualifier(&table, columns[2].index);
     }
     free(message);
     close_table(&table);
