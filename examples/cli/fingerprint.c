@@ -2,8 +2,10 @@
 
 #include "alloc.h"
 #include "bytes.h"
+#include "fingerprint_network.h"
 
 #define ENVIRONMENT_RADIUS 3
+#define FOLDED_BITS 2048
 #define REFINEMENTS 5
 #define FEW_FEATURES 4096
 
@@ -44,62 +46,11 @@ static void add_feature(Fingerprint *print, uint64_t key) {
     print->features[print->count++] = (Feature){key, 1};
 }
 
-typedef struct Link {
-    int from, to;
-    double weight;
-} Link;
-
-/* A record's graph, with each edge once from either end and no loops. */
-typedef struct Network {
-    int count;
-    Link *links;
-    size_t *start; /* of each node's links */
-    uint64_t *keys, *next_keys;
-    int *hops, *queue;
-} Network;
-
-static int by_ends(const void *a, const void *b) {
-    const Link *x = a, *y = b;
-    return x->from != y->from ? x->from - y->from : x->to - y->to;
-}
-
-/* The keys start as the labels, or as the degrees if there are none. */
-static Network open_network(const gospa_graph *graph) {
-    size_t n = (size_t)graph->node_count, ends = 2 * (size_t)graph->edge_count, kept = 0;
-    Network net = {graph->node_count,
-                   allocate(ends, sizeof(Link)),
-                   allocate(n + 1, sizeof(size_t)),
-                   allocate(n, sizeof(uint64_t)),
-                   allocate(n, sizeof(uint64_t)),
-                   allocate(n, sizeof(int)),
-                   allocate(n, sizeof(int))};
-    for (size_t end = 0; end < ends; end++)
-        net.links[end] = (Link){graph->edges[end], graph->edges[end ^ 1],
-                                graph->weights ? graph->weights[end / 2] : 1};
-    qsort(net.links, ends, sizeof(Link), by_ends);
-    for (size_t i = 0; i < ends; i++) {
-        Link link = net.links[i];
-        if (link.from != link.to && (kept == 0 || by_ends(&net.links[kept - 1], &link) != 0)) {
-            net.links[kept++] = link;
-            net.start[link.from + 1]++;
-        }
-    }
-    for (size_t node = 0; node < n; node++) {
-        net.keys[node] =
-            mix(0, graph->labels ? (uint32_t)graph->labels[node] : net.start[node + 1]);
-        net.start[node + 1] += net.start[node];
-        net.hops[node] = -1;
-    }
+static Network open_hashed(const Record *record) {
+    Network net = open_network(&record->graph);
+    for (int node = 0; node < net.count; node++)
+        net.keys[node] = mix(0, net.keys[node]);
     return net;
-}
-
-static void close_network(Network *net) {
-    free(net->links);
-    free(net->start);
-    free(net->keys);
-    free(net->next_keys);
-    free(net->hops);
-    free(net->queue);
 }
 
 static void add_keys(const Network *net, Fingerprint *print) {
@@ -114,6 +65,7 @@ typedef enum Refinement {
 } Refinement;
 
 static void refine(Network *net, Refinement how) {
+    uint64_t *next = allocate((size_t)net->count, sizeof *next);
     for (int node = 0; node < net->count; node++) {
         uint64_t key = net->keys[node], sum = 0, parity = key << 1 | key >> 63;
         for (size_t at = net->start[node]; at < net->start[node + 1]; at++) {
@@ -121,27 +73,10 @@ static void refine(Network *net, Refinement how) {
             sum += mix(net->keys[link->to], how == BY_NEIGHBOURS ? 0 : bits_of(link->weight));
             parity ^= net->keys[link->to];
         }
-        net->next_keys[node] = how == BY_EXCLUSIVE_OR ? parity : mix(key, sum);
+        next[node] = how == BY_EXCLUSIVE_OR ? parity : mix(key, sum);
     }
-    memcpy(net->keys, net->next_keys, (size_t)net->count * sizeof *net->keys);
-}
-
-/* Queues the nodes within `reach` of a source, with their hops, and returns how many there are.
-   `reached` is the result of the search before. */
-static int search(Network *net, int reached, int source, int reach) {
-    while (reached > 0)
-        net->hops[net->queue[--reached]] = -1;
-    net->queue[reached++] = source;
-    net->hops[source] = 0;
-    for (int next = 0; next < reached && net->hops[net->queue[next]] < reach; next++) {
-        int node = net->queue[next];
-        for (size_t at = net->start[node]; at < net->start[node + 1]; at++)
-            if (net->hops[net->links[at].to] < 0) {
-                net->hops[net->links[at].to] = net->hops[node] + 1;
-                net->queue[reached++] = net->links[at].to;
-            }
-    }
-    return reached;
+    free(net->keys);
+    net->keys = next;
 }
 
 typedef struct Environment {
@@ -158,9 +93,9 @@ static int by_bonds(const void *a, const void *b) {
 }
 
 /* The bonds that have an end less than `radius` from the last search's source. */
-static uint64_t covered_bonds(const Network *net, int reached, int radius) {
+static uint64_t covered_bonds(const Network *net, int radius) {
     uint64_t sum = 0;
-    for (int i = 0; i < reached; i++)
+    for (int i = 0; i < net->reached; i++)
         for (size_t at = net->start[net->queue[i]]; at < net->start[net->queue[i] + 1]; at++) {
             const Link *link = &net->links[at];
             if (link->from < link->to && net->hops[link->to] >= 0 &&
@@ -170,9 +105,15 @@ static uint64_t covered_bonds(const Network *net, int reached, int radius) {
     return sum;
 }
 
+static void keep_presence(Fingerprint *print) {
+    merge_features(print);
+    for (size_t i = 0; i < print->count; i++)
+        print->features[i].count = 1;
+}
+
 /* Rogers and Hahn's extended connectivity. Of environments with the same bonds, one is kept. */
 void atom_environments(const Record *record, int group, Fingerprint *print) {
-    Network net = open_network(&record->graph);
+    Network net = open_hashed(record);
     Environment *all = allocate((size_t)net.count * ENVIRONMENT_RADIUS, sizeof *all);
     size_t count = 0;
     (void)group;
@@ -183,27 +124,31 @@ void atom_environments(const Record *record, int group, Fingerprint *print) {
         net.keys[node] = mix(key, atom.ring_size > 0);
     }
     add_keys(&net, print);
-    for (int radius = 1, reached = 0; radius <= ENVIRONMENT_RADIUS; radius++) {
+    for (int radius = 1; radius <= ENVIRONMENT_RADIUS; radius++) {
         refine(&net, BY_NEIGHBOURS_AND_BONDS);
         for (int node = 0; node < net.count; node++) {
-            reached = search(&net, reached, node, radius);
-            all[count++] =
-                (Environment){covered_bonds(&net, reached, radius), radius, net.keys[node]};
+            search_network(&net, node, radius);
+            all[count++] = (Environment){covered_bonds(&net, radius), radius, net.keys[node]};
         }
     }
     qsort(all, count, sizeof *all, by_bonds);
     for (size_t i = 0; i < count; i++)
         if (all[i].bonds != (i > 0 ? all[i - 1].bonds : 0))
             add_feature(print, all[i].key);
-    merge_features(print);
-    for (size_t i = 0; i < print->count; i++)
-        print->features[i].count = 1;
+    keep_presence(print);
     free(all);
     close_network(&net);
 }
 
+void folded_environments(const Record *record, int group, Fingerprint *print) {
+    atom_environments(record, group, print);
+    for (size_t i = 0; i < print->count; i++)
+        print->features[i].key %= FOLDED_BITS;
+    keep_presence(print);
+}
+
 void refined_labels(const Record *record, int group, Fingerprint *print) {
-    Network net = open_network(&record->graph);
+    Network net = open_hashed(record);
     (void)group;
     add_keys(&net, print);
     for (int round = 0; round < REFINEMENTS; round++) {
@@ -215,11 +160,11 @@ void refined_labels(const Record *record, int group, Fingerprint *print) {
 
 /* Each pair of connected nodes: their two labels, in no order, and the hops between them. */
 void shortest_paths(const Record *record, int group, Fingerprint *print) {
-    Network net = open_network(&record->graph);
+    Network net = open_hashed(record);
     (void)group;
-    for (int source = 0, reached = 0; source < net.count; source++) {
-        reached = search(&net, reached, source, net.count);
-        for (int i = 0; i < reached; i++) {
+    for (int source = 0; source < net.count; source++) {
+        search_network(&net, source, net.count);
+        for (int i = 0; i < net.reached; i++) {
             int node = net.queue[i];
             if (node > source)
                 add_feature(print,
@@ -230,7 +175,7 @@ void shortest_paths(const Record *record, int group, Fingerprint *print) {
 }
 
 void hashed_neighbourhoods(const Record *record, int group, Fingerprint *print) {
-    Network net = open_network(&record->graph);
+    Network net = open_hashed(record);
     for (int round = 0; round <= group; round++)
         refine(&net, BY_EXCLUSIVE_OR);
     add_keys(&net, print);
@@ -238,14 +183,14 @@ void hashed_neighbourhoods(const Record *record, int group, Fingerprint *print) 
 }
 
 void node_labels(const Record *record, int group, Fingerprint *print) {
-    Network net = open_network(&record->graph);
+    Network net = open_hashed(record);
     (void)group;
     add_keys(&net, print);
     close_network(&net);
 }
 
 void edge_weights(const Record *record, int group, Fingerprint *print) {
-    Network net = open_network(&record->graph);
+    Network net = open_hashed(record);
     (void)group;
     for (size_t at = 0; at < net.start[net.count]; at++)
         if (net.links[at].from < net.links[at].to)

@@ -20,7 +20,7 @@ typedef struct Fingerprint {
 /* Adds the features of one group of a record's, with repeats and in any order. */
 typedef void Extractor(const Record *record, int group, Fingerprint *print);
 
-Extractor atom_environments, refined_labels, shortest_paths, hashed_neighbourhoods, node_labels,
+Extractor atom_environments, folded_environments, refined_labels, shortest_paths, hashed_neighbourhoods, node_labels,
     edge_weights;
 
 /* Puts the features in order of key, and merges repeats. */

@@ -1,5 +1,4 @@
-/* A kernel that the library's own model lacks: what it keeps of some records, and their matrices.
- */
+/* The kernels that the library's own model lacks. */
 #ifndef KERNEL_H
 #define KERNEL_H
 
@@ -35,8 +34,14 @@ struct KernelType {
 
 extern const KernelType flg_kernel, mlg_kernel, mlg_mixture_kernel;
 extern const KernelType exact_flg_kernel, exact_mlg_kernel, gospa_graph_kernel;
-extern const KernelType tanimoto_kernel, wl_kernel, shortest_path_kernel, neighbourhood_hash_kernel,
+extern const KernelType tanimoto_kernel, unfolded_tanimoto_kernel, wl_kernel, shortest_path_kernel, neighbourhood_hash_kernel,
     vertex_histogram_kernel, edge_histogram_kernel;
 extern const KernelType subsequence_kernel;
+
+/* Null if there is none of that name. */
+const KernelType *find_kernel_type(const char *name);
+
+/* The one that --kernel and --exact ask for. */
+const KernelType *chosen_kernel(const Options *options);
 
 #endif

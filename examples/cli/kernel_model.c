@@ -2,33 +2,9 @@
 
 #include "alloc.h"
 #include "learner.h"
-#include "text.h"
-
-#include <limits.h>
-#include <string.h>
 
 #define LAYOUT 1
 #define TEXT_BYTES 8 /* at least */
-
-const KernelType *find_kernel_type(const char *name) {
-    static const KernelType *const kernels[] = {&flg_kernel,
-                                                &mlg_kernel,
-                                                &mlg_mixture_kernel,
-                                                &exact_flg_kernel,
-                                                &exact_mlg_kernel,
-                                                &gospa_graph_kernel,
-                                                &tanimoto_kernel,
-                                                &wl_kernel,
-                                                &shortest_path_kernel,
-                                                &neighbourhood_hash_kernel,
-                                                &vertex_histogram_kernel,
-                                                &edge_histogram_kernel,
-                                                &subsequence_kernel};
-    for (size_t i = 0; i < COUNT_OF(kernels); i++)
-        if (strcmp(kernels[i]->name, name) == 0)
-            return kernels[i];
-    return NULL;
-}
 
 static void pack_texts(Packer *packer, char *const *texts, size_t count) {
     pack_bits(packer, count);
@@ -59,13 +35,7 @@ void *save_kernel_model(const void *saved, size_t *size) {
     pack_int(&packer, model->attributes);
     pack_texts(&packer, model->ids, model->count);
     pack_texts(&packer, model->class_names, (size_t)model->class_count);
-    for (size_t i = 0; i < model->count; i++)
-        pack_double(&packer, model->selves[i]);
-    pack_double(&packer, model->radius);
-    pack_bits(&packer, model->label_count);
-    for (size_t i = 0; i < model->label_count; i++)
-        pack_int(&packer, model->labels[i]);
-    pack_double(&packer, model->power);
+    pack_domain(&packer, &model->domain, model->count);
     pack_int(&packer, model->term_count);
     for (int t = 0; t < model->term_count; t++)
         model->kernel->pack(model->terms[t], &packer);
@@ -79,21 +49,13 @@ void *save_kernel_model(const void *saved, size_t *size) {
     return bytes;
 }
 
-static void unpack_training(Unpacker *unpacker, KernelModel *model) {
+static void unpack_names(Unpacker *unpacker, KernelModel *model) {
     size_t class_count;
     model->ids = unpack_texts(unpacker, &model->count);
     model->class_names = unpack_texts(unpacker, &class_count);
     if (class_count > GOSPA_MAX_CLASSES)
         fail_damaged(unpacker);
     model->class_count = (int)class_count;
-    model->selves = allocate(model->count, sizeof *model->selves);
-    for (size_t i = 0; i < model->count; i++)
-        model->selves[i] = unpack_double(unpacker);
-    model->radius = unpack_double(unpacker);
-    model->label_count = unpack_count(unpacker, 4);
-    model->labels = allocate(model->label_count, sizeof *model->labels);
-    for (size_t i = 0; i < model->label_count; i++)
-        model->labels[i] = unpack_int(unpacker, INT_MIN, INT_MAX);
 }
 
 static void unpack_process(Unpacker *unpacker, const gospa_context *context, KernelModel *model) {
@@ -120,8 +82,8 @@ void *load_kernel_model(Options *options, const char *path, const void *bytes, s
     free(name);
     model->form = (unsigned)unpack_int(&unpacker, 0, GOSPA_LARGEST_FRAGMENT | GOSPA_HYDROGEN_NODES);
     model->attributes = unpack_int(&unpacker, 0, 1);
-    unpack_training(&unpacker, model);
-    model->power = unpack_double(&unpacker);
+    unpack_names(&unpacker, model);
+    model->domain = unpack_domain(&unpacker, model->count);
     model->term_count = unpack_int(&unpacker, 1, MOST_SETTINGS);
     for (int t = 0; t < model->term_count; t++)
         model->terms[t] = model->kernel->unpack(model->kernel, &unpacker, model->count);
@@ -139,7 +101,6 @@ void free_kernel_model(void *freed) {
     gospa_gp_free(model->gp);
     free_texts(model->ids, model->count);
     free_texts(model->class_names, (size_t)model->class_count);
-    free(model->selves);
-    free(model->labels);
+    free_domain(&model->domain);
     free(model);
 }

@@ -2,7 +2,7 @@
 #ifndef KERNEL_MODEL_H
 #define KERNEL_MODEL_H
 
-#include "kernel.h"
+#include "kernel_domain.h"
 
 typedef struct KernelModel {
     const KernelType *kernel;
@@ -16,18 +16,9 @@ typedef struct KernelModel {
 
     int term_count;
     void *terms[MOST_SETTINGS]; /* the kernel's prepared records, under each setting */
-    double power;               /* of a distance */
     gospa_gp *gp;
-
-    /* The domain: no further than `radius` from a training record, and only their labels. */
-    double *selves; /* each record's value with itself, over all terms */
-    double radius;
-    size_t label_count;
-    int *labels; /* in rising order */
+    Domain domain;
 } KernelModel;
-
-/* Null if there is none of that name. */
-const KernelType *find_kernel_type(const char *name);
 
 void *save_kernel_model(const void *model, size_t *size);
 void *load_kernel_model(Options *options, const char *path, const void *bytes, size_t size);

@@ -1,13 +1,12 @@
-/* Kernels that keep the graphs themselves and solve each pair: exact MLG, and the GOSPA distance.
- */
+/* Kernels that keep the graphs and solve each pair: exact MLG, and the GOSPA distance. */
 #include "alloc.h"
 #include "kernel.h"
+#include "kernel_graph.h"
 #include "kernel_mlg.h"
 #include "text.h"
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 #define GRID_STEP 0.2
 
@@ -30,65 +29,6 @@ static int list_epsilons(const Options *options, Options *settings) {
             given_or(options->epsilon, options->epsilon_grid ? i * GRID_STEP : few[i]);
     }
     return count;
-}
-
-static void pack_ints(Packer *packer, const int *numbers, size_t count) {
-    pack_bits(packer, numbers ? count : 0);
-    for (size_t i = 0; numbers && i < count; i++)
-        pack_int(packer, numbers[i]);
-}
-
-static void pack_doubles(Packer *packer, const double *numbers, size_t count) {
-    pack_bits(packer, numbers ? count : 0);
-    for (size_t i = 0; numbers && i < count; i++)
-        pack_double(packer, numbers[i]);
-}
-
-/* An array has its full count, or none. */
-static int is_present(Unpacker *unpacker, uint64_t count, size_t item_size) {
-    size_t stored = unpack_count(unpacker, item_size);
-    if (stored != 0 && stored != count)
-        fail_damaged(unpacker);
-    return stored != 0;
-}
-
-static int *unpack_ints(Unpacker *unpacker, uint64_t count) {
-    int *numbers = is_present(unpacker, count, 4) ? allocate((size_t)count, sizeof(int)) : NULL;
-    for (size_t i = 0; numbers && i < count; i++)
-        numbers[i] = unpack_int(unpacker, INT_MIN, INT_MAX);
-    return numbers;
-}
-
-static double *unpack_doubles(Unpacker *unpacker, uint64_t count) {
-    double *numbers = is_present(unpacker, count, 8) ? allocate_matrix((size_t)count, 1) : NULL;
-    for (size_t i = 0; numbers && i < count; i++)
-        numbers[i] = unpack_double(unpacker);
-    return numbers;
-}
-
-static void pack_graph(Packer *packer, const gospa_graph *graph) {
-    size_t nodes = (size_t)graph->node_count, edges = (size_t)graph->edge_count;
-    pack_int(packer, graph->node_count);
-    pack_int(packer, graph->edge_count);
-    pack_int(packer, graph->attribute_count);
-    pack_ints(packer, graph->edges, 2 * edges);
-    pack_doubles(packer, graph->weights, edges);
-    pack_ints(packer, graph->labels, nodes);
-    pack_doubles(packer, graph->attributes, nodes * (size_t)graph->attribute_count);
-}
-
-/* The library checks the rest when it is given the graph. */
-static gospa_graph unpack_graph(Unpacker *unpacker) {
-    gospa_graph graph = {0};
-    graph.node_count = unpack_int(unpacker, 0, INT_MAX);
-    graph.edge_count = unpack_int(unpacker, 0, INT_MAX);
-    graph.attribute_count = unpack_int(unpacker, 0, INT_MAX);
-    graph.edges = unpack_ints(unpacker, 2 * (uint64_t)graph.edge_count);
-    graph.weights = unpack_doubles(unpacker, (uint64_t)graph.edge_count);
-    graph.labels = unpack_ints(unpacker, (uint64_t)graph.node_count);
-    graph.attributes =
-        unpack_doubles(unpacker, (uint64_t)graph.node_count * (uint64_t)graph.attribute_count);
-    return graph;
 }
 
 static void pack(const void *prepared, Packer *packer) {
@@ -151,12 +91,8 @@ static void *prepare(const KernelType *kernel, const Options *options, const Dat
 
 static void release(void *prepared) {
     Pairwise *pairwise = prepared;
-    for (size_t i = 0; i < pairwise->count; i++) {
-        free((void *)pairwise->graphs[i].edges);
-        free((void *)pairwise->graphs[i].weights);
-        free((void *)pairwise->graphs[i].labels);
-        free((void *)pairwise->graphs[i].attributes);
-    }
+    for (size_t i = 0; i < pairwise->count; i++)
+        free_unpacked_graph(&pairwise->graphs[i]);
     free(pairwise->graphs);
     free(pairwise);
 }

@@ -1,5 +1,4 @@
-/* The baselines on sparse features, through an index from each feature to the items that have it.
- */
+/* The baselines on sparse features, through an index from a feature to the items that have it. */
 #include "alloc.h"
 #include "fingerprint.h"
 #include "kernel.h"
@@ -17,6 +16,7 @@ typedef struct Recipe {
     Extractor *extract;
     Overlap overlap;
     int groups;
+    int needs_molecules;
 } Recipe;
 
 typedef struct Posting {
@@ -59,7 +59,7 @@ static double value_of(Overlap overlap, double sum, double self, double other_se
 static Fingerprint extract(const Sparse *sparse, const Dataset *data, size_t index, int group) {
     const Record *record = &data->records[index];
     Fingerprint print = {0};
-    if (sparse->recipe.extract == atom_environments && !record->molecule)
+    if (sparse->recipe.needs_molecules && !record->molecule)
         fail("%s holds graphs, and the %s kernel needs molecules", data->name,
              sparse->kernel->name);
     if (record->graph.attributes)
@@ -211,9 +211,10 @@ static void *unpack(const KernelType *kernel, Unpacker *unpacker, size_t count) 
 }
 
 #define SPARSE_KERNEL(name, ...)                                                                   \
-    { name, 0, &(const Recipe){__VA_ARGS__}, NULL, prepare, release, compare, pack, unpack }
+    { name, 0, &(const Recipe){.extract = __VA_ARGS__}, NULL, prepare, release, compare, pack, unpack }
 
-const KernelType tanimoto_kernel = SPARSE_KERNEL("tanimoto", atom_environments, TANIMOTO, 1);
+const KernelType tanimoto_kernel = SPARSE_KERNEL("tanimoto", folded_environments, TANIMOTO, 1, .needs_molecules = 1);
+const KernelType unfolded_tanimoto_kernel = SPARSE_KERNEL("tanimoto-unfolded", atom_environments, TANIMOTO, 1, .needs_molecules = 1);
 const KernelType wl_kernel = SPARSE_KERNEL("wl", refined_labels, DOT_PRODUCT, 1);
 const KernelType shortest_path_kernel =
     SPARSE_KERNEL("shortest-path", shortest_paths, DOT_PRODUCT, 1);

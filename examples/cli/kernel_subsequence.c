@@ -143,8 +143,7 @@ static void release(void *prepared) {
     free(texts);
 }
 
-/* A block of columns against the rows. If these are the same texts, only those from the block on.
- */
+/* A block of columns against the rows or, if these are the same texts, those from the block on. */
 static void compare_block(const Texts *rows, const Texts *columns, size_t first, double *values) {
     size_t count = columns->count - first < LANES ? columns->count - first : LANES;
     Block block = open_block(columns->texts + first, count);

@@ -1,47 +1,9 @@
-/* ---- The fitted object, and the embedding of parts and graphs under it ---- */
+/* ---- The embedding of parts and graphs under a fitted object ---- */
 #ifndef GOSPA_MLG_EMBED_H
 #define GOSPA_MLG_EMBED_H
 
-#include "anchors.h"
 #include "levels.h"
-
-/* What a fit keeps of one depth. At the top the anchors are the collection's graphs. At depth 0
-   there are none, and under a label_kernel the object's labels are the samples. */
-typedef struct gospa_mlg_stage {
-    gospa_mlg_anchors anchors;
-    int dimensions;     /* of the features that it gives to the depth above */
-    double *projection; /* dimensions x samples: from the kernel with the samples to the features */
-} gospa_mlg_stage;
-
-struct gospa_mlg {
-    gospa_arena arena;
-    gospa_mlg_options options;
-    int kind;
-    int label_count;
-    int *labels; /* in rising order: those in the first anchors, or the label_kernel's samples */
-    gospa_mlg_stage stages[GOSPA_MLG_MAX_LEVELS + 2];
-};
-
-GOSPA_INLINE int gospa_mlg_is_one_hot(const gospa_mlg *mlg) {
-    return mlg->kind <= 0 && !mlg->options.label_kernel;
-}
-
-GOSPA_INLINE int gospa_mlg_sample_count(const gospa_mlg *mlg, int depth) {
-    return depth == 0 ? mlg->label_count : mlg->stages[depth].anchors.count;
-}
-
-/* The place of a label among the object's, or -1. */
-GOSPA_PRIVATE int gospa_mlg_label_column(const gospa_mlg *mlg, int label) {
-    int low = 0, high = mlg->label_count;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (mlg->labels[middle] < label)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < mlg->label_count && mlg->labels[low] == label ? low : -1;
-}
+#include "object.h"
 
 /* One worker's memory. */
 typedef struct gospa_mlg_bench {
@@ -62,8 +24,7 @@ typedef struct gospa_mlg_embed_job {
     gospa_mlg_bench *benches;
 } gospa_mlg_embed_job;
 
-/* One-hot rows, after a column for each label that the anchors lack. Returns the number of those.
- */
+/* One-hot rows, after a column for each label that the anchors lack. Returns their number. */
 GOSPA_PRIVATE int gospa_mlg_one_hot(const gospa_mlg_embed_job *job, const gospa_mlg_part *part,
                                     const gospa_mlg_bench *bench) {
     const int *labels = part->graph->labels;
@@ -243,82 +204,6 @@ GOSPA_PRIVATE int gospa_mlg_give_features(gospa_mlg_climb *climb, const gospa_ml
 GOSPA_PRIVATE int gospa_mlg_embedding_stage(const gospa_mlg_climb *climb) {
     size_t nodes = gospa_product((size_t)climb->node_count, (size_t)climb->options->levels + 1);
     return gospa_stage(climb->call, "embedding graphs", nodes);
-}
-
-GOSPA_API size_t gospa_mlg_count(const gospa_mlg *mlg) {
-    return mlg ? (size_t)mlg->stages[mlg->options.levels + 1].anchors.count : 0;
-}
-
-GOSPA_API void gospa_mlg_free(gospa_mlg *mlg) {
-    if (mlg)
-        gospa_free_blocks(mlg->arena, NULL);
-}
-
-GOSPA_PRIVATE gospa_mlg *gospa_mlg_new(gospa_call *call, gospa_mlg *const *handle) {
-    gospa_mlg *made;
-    if (!handle)
-        gospa_fail(call, GOSPA_ERROR_ARGUMENT, "the place for the fitted object is null");
-    made = (gospa_mlg *)gospa_new_object(call, sizeof *made);
-    if (made)
-        made->kind = GOSPA_MLG_UNDECIDED;
-    return made;
-}
-
-/* Ends a call that makes an object, which the caller gets only if all went well. */
-GOSPA_PRIVATE gospa_status gospa_mlg_deliver(gospa_call *call, gospa_mlg *made, gospa_mlg **mlg) {
-    if (gospa_failed(call)) {
-        gospa_mlg_free(made);
-        made = NULL;
-    }
-    if (mlg)
-        *mlg = made;
-    return gospa_end(call);
-}
-
-GOSPA_API gospa_status gospa_mlg_gram(const gospa_context *context, const gospa_mlg *mlg,
-                                      double *values, gospa_error *error) {
-    gospa_call call;
-    gospa_begin(&call, context, error);
-    if (mlg && values)
-        gospa_mlg_anchor_gram(&call, &mlg->stages[mlg->options.levels + 1].anchors,
-                              "comparing graphs", values);
-    else
-        gospa_fail(&call, GOSPA_ERROR_ARGUMENT,
-                   "the fitted object or the array for the values is null");
-    return gospa_end(&call);
-}
-
-GOSPA_PRIVATE void gospa_mlg_query(gospa_call *call, const gospa_mlg *mlg,
-                                   const gospa_mlg_graph *graphs, size_t count, double *values) {
-    gospa_mlg_climb climb;
-    int going = gospa_mlg_begin_climb(call, graphs, count, mlg->kind, &mlg->options, &climb) &&
-                gospa_mlg_embedding_stage(&climb);
-    while (going && gospa_mlg_step_up(&climb) && !gospa_mlg_at_top(&climb))
-        going = gospa_mlg_give_features(&climb, mlg);
-    if (!gospa_failed(call)) {
-        gospa_mlg_embed_job job = {&climb,           mlg,  NULL,   climb.graph_count,
-                                   climb.node_count, NULL, values, NULL};
-        gospa_mlg_run(&job);
-    }
-    gospa_mlg_end_climb(&climb);
-}
-
-GOSPA_API gospa_status gospa_mlg_rows(const gospa_context *context, const gospa_mlg *mlg,
-                                      const gospa_graph *queries, size_t query_count,
-                                      double *values, gospa_error *error) {
-    gospa_call call;
-    gospa_begin(&call, context, error);
-    if (mlg && (values || query_count == 0)) {
-        int kind = mlg->kind;
-        const gospa_mlg_graph *graphs = gospa_mlg_read_graphs(
-            &call, queries, query_count, GOSPA_MLG_MAX_NODES, &mlg->options, &kind);
-        if (graphs)
-            gospa_mlg_query(&call, mlg, graphs, query_count, values);
-    } else {
-        gospa_fail(&call, GOSPA_ERROR_ARGUMENT,
-                   "the fitted object or the array for the values is null");
-    }
-    return gospa_end(&call);
 }
 
 #endif /* GOSPA_MLG_EMBED_H */

@@ -16,8 +16,12 @@
 
 #include "anchors.h"
 
+#include "object.h"
+
 #include "embed.h"
 
 #include "fit.h"
+
+#include "query.h"
 
 #include "store.h"

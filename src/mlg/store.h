@@ -3,7 +3,7 @@
 #define GOSPA_MLG_STORE_H
 
 #include "../core/container.h"
-#include "embed.h"
+#include "object.h"
 
 #define GOSPA_MLG_TAG "MLGK"
 #define GOSPA_MLG_LAYOUT 1
