@@ -20,8 +20,8 @@ typedef struct Fingerprint {
 /* Adds the features of one group of a record's, with repeats and in any order. */
 typedef void Extractor(const Record *record, int group, Fingerprint *print);
 
-Extractor atom_environments, folded_environments, refined_labels, shortest_paths, hashed_neighbourhoods, node_labels,
-    edge_weights;
+Extractor atom_environments, folded_environments, refined_labels, shortest_paths,
+    hashed_neighbourhoods, node_labels, edge_weights;
 
 /* Puts the features in order of key, and merges repeats. */
 void merge_features(Fingerprint *print);

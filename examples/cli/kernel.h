@@ -34,8 +34,8 @@ struct KernelType {
 
 extern const KernelType flg_kernel, mlg_kernel, mlg_mixture_kernel;
 extern const KernelType exact_flg_kernel, exact_mlg_kernel, gospa_graph_kernel;
-extern const KernelType tanimoto_kernel, unfolded_tanimoto_kernel, wl_kernel, shortest_path_kernel, neighbourhood_hash_kernel,
-    vertex_histogram_kernel, edge_histogram_kernel;
+extern const KernelType tanimoto_kernel, unfolded_tanimoto_kernel, wl_kernel, shortest_path_kernel,
+    neighbourhood_hash_kernel, vertex_histogram_kernel, edge_histogram_kernel;
 extern const KernelType subsequence_kernel;
 
 /* Null if there is none of that name. */

@@ -211,10 +211,15 @@ static void *unpack(const KernelType *kernel, Unpacker *unpacker, size_t count) 
 }
 
 #define SPARSE_KERNEL(name, ...)                                                                   \
-    { name, 0, &(const Recipe){.extract = __VA_ARGS__}, NULL, prepare, release, compare, pack, unpack }
+    {                                                                                              \
+        name, 0, &(const Recipe){.extract = __VA_ARGS__}, NULL, prepare, release, compare, pack,   \
+            unpack                                                                                 \
+    }
 
-const KernelType tanimoto_kernel = SPARSE_KERNEL("tanimoto", folded_environments, TANIMOTO, 1, .needs_molecules = 1);
-const KernelType unfolded_tanimoto_kernel = SPARSE_KERNEL("tanimoto-unfolded", atom_environments, TANIMOTO, 1, .needs_molecules = 1);
+const KernelType tanimoto_kernel =
+    SPARSE_KERNEL("tanimoto", folded_environments, TANIMOTO, 1, .needs_molecules = 1);
+const KernelType unfolded_tanimoto_kernel =
+    SPARSE_KERNEL("tanimoto-unfolded", atom_environments, TANIMOTO, 1, .needs_molecules = 1);
 const KernelType wl_kernel = SPARSE_KERNEL("wl", refined_labels, DOT_PRODUCT, 1);
 const KernelType shortest_path_kernel =
     SPARSE_KERNEL("shortest-path", shortest_paths, DOT_PRODUCT, 1);
