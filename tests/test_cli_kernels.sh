@@ -143,10 +143,10 @@ tiny_graphs_are_sound() {
 }
 
 faulty_folders_are_refused() {
-    for file in A graph_indicator; do
+    for part in A graph_indicator; do
         tiny_folder
-        rm tiny/t_$file.txt
-        fails "t_$file.txt is missing" evaluate tiny
+        rm tiny/t_$part.txt
+        fails "t_$part.txt is missing" evaluate tiny
     done
     tiny_folder
     fails 't_node_attributes.txt is missing' evaluate tiny --attributes
