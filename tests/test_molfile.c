@@ -10,6 +10,7 @@
 #define METHANOL COUNTS("  2  1") METHANOL_TABLE
 #define PYRROLE_RING AT "N\n" AT "C\n" AT "C\n" AT "C\n" AT "C\n"
 #define PYRROLE_BONDS "  1  2  4\n  2  3  4\n  3  4  4\n  4  5  4\n  5  1  4\n"
+#define WITH_THREE_NEIGHBOURS AT "C   0  0  0  2  0  3\n"
 #define V30(line) "M  V30 " line "\n"
 #define V3000(counts)                                                                              \
     HEAD "  0  0  0     0  0            999 V3000\n" V30("BEGIN CTAB") V30("COUNTS " counts)
@@ -53,6 +54,12 @@ static void tables_give_their_molecules(void) {
         {"Cl", COUNTS("  2  1") AT "CL\n" AT "D\n  1  2  1\n" END},
         {"[NH3]->[Cu]", COUNTS("  2  1") AT "N\n" AT "Cu\n  1  2  9\n" END},
         {"[NH3]->[Cu]", COUNTS("  2  1") AT "N   0  0  0  0  0  3\n" AT "Cu\n  1  2  9\n" END},
+        {"[NH3]->[Cu]",
+         COUNTS("  2  1") AT "N\n" AT "Cu\n  1  2  8\nM  SAL   1  2   1   2\nM  SDT   1 "
+                                      "MRV_COORDINATE_BOND_TYPE\nM  SED   1 1\n" END},
+        {"[cH+]1cc1", COUNTS("  6  6") WITH_THREE_NEIGHBOURS WITH_THREE_NEIGHBOURS AT
+         "C   0  3\n" AT "H\n" AT "H\n" AT
+         "H\n  1  2  4\n  2  3  4\n  3  1  4\n  1  4  1\n  2  5  1\n  3  6  1\n" END},
         {"c1cc[nH]c1", COUNTS("  6  6") PYRROLE_RING AT "H\n" PYRROLE_BONDS "  1  6  1\n" END},
         {"c1cc[nH]c1",
          COUNTS("  5  5") PYRROLE_RING PYRROLE_BONDS "M  SAL   1  1   1\nM  SED   1 IMPL_H1\n" END},
@@ -112,6 +119,7 @@ static void queries_and_polymers_are_refused_by_name(void) {
         {9, "'OMe'", METHANOL "A    1\nOMe\n" END},
         {6, "polymer", COUNTS("  1  0") AT "*\nM  STY  2   1 SUP   2 SRU\n" END},
         {7, "query", COUNTS("  2  1") AT "C\n" AT "C\n  1  2  8\n" END},
+        {7, "type '5'", COUNTS("  2  1") AT "C\n" AT "C\n  1  2  5\n" END},
         {8, "atom list", METHANOL "M  ALS   1  1 F N\n" END},
         {8, "query", METHANOL "M  SUB  1   1   2\n" END},
         {8, "R-group", METHANOL "M  RGP  1   1   1\n" END},

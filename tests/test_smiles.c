@@ -1,4 +1,5 @@
-/* The SMILES reader and the rules of perception. Expected counts are RDKit's. */
+/* The SMILES reader and the rules of perception. Expected counts are RDKit's, but for the
+   OpenSMILES that it lacks, and the charge of a bonded [H+], which it loses. */
 #include "host.h"
 #include "molecules.h"
 
@@ -39,10 +40,18 @@ static const struct {
     {"c1cc/ccc1", 6, 6, 6, 0, 6},
     {"C1:C:C:C:C:C:1", 6, 6, 6, 0, 6},
     {"c1ccccc1:c1ccccc1", 12, 13, 10, 0, 12},
-    {"c1=cc=cc=c1", 6, 6, 6, 0, 6},
+    {"c1cc[c-]([Fe])c1", 6, 6, 4, -1, 5},
+    {"[Fe][cH-]1cccc1", 6, 6, 5, -1, 5},
+    {"C[H+]", 1, 0, 4, 1, 0},
+    {"[HH].[0C].[13CH3:0][U@OH1+3].[Cl@@]", 4, 1, 5, 3, 0},
+    {"C=1CC1C2CC=2C/3CC\\3.C4.C4", 11, 12, 16, 0, 0},
     {"c1ccc1", 4, 4, 4, 0, 0},
     {"C1=CC=CC=CC=CC=C1", 10, 10, 10, 0, 10},
-    {"C1=COC=CC=CC=C1", 9, 9, 8, 0, 9},
+    {"C1=CNC=CC=CC=C1", 9, 9, 9, 0, 9},
+    {"C1=COC=CC=CC=C1", 9, 9, 8, 0, 0},
+    {"C1=COC=COC=C1", 8, 8, 6, 0, 8},
+    {"c1cc2ccc1Sc1ccc(cc1)Sc1ccc(cc1)S2", 21, 24, 12, 0, 18},
+    {"C1CCCC2=CC=C(O2)CCC1", 12, 13, 16, 0, 5},
     {"O=C1C=C1", 4, 4, 2, 0, 3},
     {"C=C1C=C1", 4, 4, 4, 0, 0},
     {"S=C1C=CC=CC=C1", 8, 8, 6, 0, 7},
@@ -118,7 +127,12 @@ static void groups_take_one_form(void) {
                                            {"N->1CCN->[Cu]<-1", "N1CCN->[Cu]<-1"},
                                            {"C1=CC2=C3C=CC=CC3=C2C=C1", "c1ccc2c(c1)-c1ccccc1-2"},
                                            {" CCO\tethanol\r\n", "CCO"},
-                                           {"CCO 12", "CCO"}};
+                                           {"c1=cc=cc=c1", "c1ccccc1"},
+                                           {"C/C=C\\\\C", "CC=CC"},
+                                           {"C[CH2] |^1:1| ethyl", "C[CH2]"},
+                                           {"CCO 12", "CCO"},
+                                           {"CCO 1001", "CCO"},
+                                           {"CCO C11", "CCO"}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
         if (!CHECK(spell_one_molecule(pairs[i][0], pairs[i][1])))
             printf("    %s\n", pairs[i][0]);

@@ -5,6 +5,7 @@
 #include "draft.h"
 #include "sd.h"
 
+#define GOSPA_ANY_BOND 8
 #define GOSPA_HYDROGEN_BOND 10 /* a type in V3000 */
 
 typedef struct gospa_ctab {
@@ -129,15 +130,30 @@ GOSPA_PRIVATE void gospa_apply_group_data(gospa_text data, gospa_draft_atom *ato
         atom->hydrogens = data.start[6] - '0';
 }
 
+GOSPA_PRIVATE int gospa_refuse_open_bond(const gospa_ctab *ctab, int type) {
+    char digit = (char)('0' + type);
+    return gospa_refuse_feature(ctab, "a query", "the open bond type", gospa_text_of(&digit, 1));
+}
+
+/* GOSPA_ANY_BOND is kept for now, since a later line may say that it is dative. */
 GOSPA_PRIVATE int gospa_add_table_bond(const gospa_ctab *ctab, int from, int to, gospa_text field) {
     int type;
     if (!gospa_parse_in_range(ctab, field, "the bond type", 1, GOSPA_HYDROGEN_BOND, &type))
         return 0;
     if (type == GOSPA_HYDROGEN_BOND)
         return 1;
-    if (!gospa_is_bond_type(type))
-        return gospa_refuse_feature(ctab, "a query", "the open bond type", gospa_trim(field));
+    if (!gospa_is_bond_type(type) && type != GOSPA_ANY_BOND)
+        return gospa_refuse_open_bond(ctab, type);
     return gospa_draft_add_bond(ctab->draft, from, to, type, ctab->line_number);
+}
+
+GOSPA_PRIVATE int gospa_check_no_bond_is_open(gospa_ctab *ctab) {
+    for (int bond = 0; bond < ctab->draft->bond_count; bond++)
+        if (ctab->draft->bonds[bond].type == GOSPA_ANY_BOND) {
+            ctab->line_number = ctab->draft->bonds[bond].place;
+            return gospa_refuse_open_bond(ctab, GOSPA_ANY_BOND);
+        }
+    return 1;
 }
 
 GOSPA_PRIVATE int gospa_check_group_type(const gospa_ctab *ctab, gospa_text type) {

@@ -90,7 +90,7 @@ GOSPA_PRIVATE unsigned gospa_valences(int element, int charge) {
     if (charge == 0 || own == GOSPA_ANY_VALENCE)
         return own;
     if (element == GOSPA_HYDROGEN)
-        return charge < 0 ? 0x005u : 0x001u; /* a hydride may bridge */
+        return charge < 0 ? 0x005u : 0x101u; /* a hydride or a proton may bridge */
     if (((element == GOSPA_PHOSPHORUS || element == GOSPA_SULFUR) &&
          element - charge > GOSPA_SULFUR) ||
         ((element == GOSPA_ARSENIC || element == GOSPA_SELENIUM) &&

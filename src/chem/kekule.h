@@ -8,8 +8,8 @@
 GOSPA_PRIVATE int gospa_needs_double_bond(const gospa_draft *draft, int index) {
     const gospa_draft_atom *atom = &draft->atoms[index];
     int valence = gospa_valence(draft, index);
-    if (atom->stated_valence)
-        return atom->stated_valence > valence;
+    if (atom->stated_valence > valence) /* a lesser one may be a count of neighbours */
+        return 1;
     if (atom->element == GOSPA_CARBON && gospa_count_bonds_of_type(draft, index, GOSPA_BOND_DOUBLE))
         return 0;
     valence += atom->radicals;

@@ -19,6 +19,10 @@
 
 #include "kekule.h"
 
+#include "electrons.h"
+
+#include "ring_list.h"
+
 #include "aromatic.h"
 
 #include "perceive.h"
@@ -28,6 +32,8 @@
 #include "text.h"
 
 #include "smiles_mistakes.h"
+
+#include "smiles_grammar.h"
 
 #include "smiles.h"
 

@@ -38,7 +38,7 @@ GOSPA_PRIVATE int gospa_parse_molfile(gospa_draft *draft, gospa_text record) {
     if (gospa_tagged_version(header.counts) == 3000 ? !gospa_read_v3000(&ctab)
                                                     : !gospa_read_v2000(&ctab))
         return 0;
-    return !ctab.pseudo_line || gospa_refuse_pseudo_atom(&ctab);
+    return ctab.pseudo_line ? gospa_refuse_pseudo_atom(&ctab) : gospa_check_no_bond_is_open(&ctab);
 }
 
 GOSPA_API gospa_status gospa_molecule_from_molfile(const gospa_context *context, const char *text,

@@ -79,8 +79,8 @@ GOSPA_PRIVATE void gospa_normalise_oxide(gospa_draft *draft, int atom) {
 GOSPA_PRIVATE void gospa_normalise_ligand(gospa_draft *draft, int atom) {
     gospa_draft_atom *ligand = &draft->atoms[atom];
     int valence = gospa_valence(draft, atom);
-    if (ligand->element == GOSPA_CARBON && ligand->aromatic)
-        valence++;
+    if (ligand->element == GOSPA_CARBON && ligand->aromatic && ligand->charge == 0)
+        valence++; /* the double bond that it has yet to get */
     for (int k = draft->first[atom]; k < draft->first[atom + 1]; k++) {
         int metal = gospa_linked_atom(draft, k), link = draft->links[k];
         if (gospa_linked_bond(draft, k)->type != GOSPA_BOND_SINGLE ||

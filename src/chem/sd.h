@@ -68,8 +68,7 @@ GOSPA_PRIVATE int gospa_ends_table(gospa_text line) {
            gospa_text_is(gospa_trim(gospa_text_from(line, 1)), "END");
 }
 
-/* Whether a line opens a data field, as "> <name>" and "> DT12" do and the value ">1000" does not.
- */
+/* Whether a line opens a data field: "> <name>" and "> DT12" do, and the value ">1000" does not. */
 GOSPA_PRIVATE int gospa_parse_field_header(gospa_text line, gospa_text *name) {
     size_t left = 0, right = line.size;
     if (gospa_byte_at(line, 0) != '>')
@@ -161,8 +160,7 @@ GOSPA_API gospa_text gospa_sd_title(const char *record, size_t size) {
     return untitled || gospa_ends_record(line) ? gospa_slice(line, 0, 0) : gospa_trim(line);
 }
 
-/* A value runs to the next header or the end of the record, whatever blank lines it has or lacks.
- */
+/* A value runs to the next header or the record's end, whatever blank lines it has or lacks. */
 GOSPA_API size_t gospa_sd_fields(const char *record, size_t size, gospa_sd_field *fields,
                                  size_t capacity) {
     gospa_text rest = gospa_find_header(gospa_first_record(record, size)).rest, name;

@@ -55,6 +55,7 @@ GOSPA_PRIVATE int gospa_read_v2000_bond(const gospa_ctab *ctab, int index, int c
 typedef struct gospa_v2000_properties {
     int supersede;         /* whether an M CHG or M RAD line has been seen */
     int group, group_atom; /* of the last M SAL line: the S-group and its first atom, from 1 */
+    int names_dative_bond; /* whether the last M SDT line says that its group does */
 } gospa_v2000_properties;
 
 /* A count, and so many pairs of an atom or S-group and a value. */
@@ -83,11 +84,32 @@ GOSPA_PRIVATE int gospa_read_v2000_pairs(const gospa_ctab *ctab, gospa_text key,
     return sound;
 }
 
+/* The atoms, name and value of a data S-group. Marvin writes a dative bond as "any bond", with a
+   group that gives its number. */
+GOSPA_PRIVATE void gospa_read_v2000_group_data(gospa_draft *draft, gospa_text key, gospa_text rest,
+                                               gospa_v2000_properties *seen) {
+    gospa_text first_atom = gospa_slice(rest, 7, 4);
+    int group, bond;
+    if (!gospa_parse_int(gospa_take_word(&rest), &group))
+        return;
+    if (gospa_text_is(key, "SAL")) {
+        seen->group = gospa_parse_int(first_atom, &seen->group_atom) ? group : -1;
+    } else if (gospa_text_is(key, "SDT")) {
+        seen->names_dative_bond = gospa_starts_with(gospa_trim(rest), "MRV_COORDINATE_BOND_TYPE");
+    } else if (gospa_text_is(key, "SED") && seen->names_dative_bond) {
+        if (gospa_parse_int(rest, &bond) && bond >= 1 && bond <= draft->bond_count &&
+            draft->bonds[bond - 1].type == GOSPA_ANY_BOND)
+            draft->bonds[bond - 1].type = GOSPA_BOND_DATIVE;
+    } else if (gospa_text_is(key, "SED") && group == seen->group && seen->group_atom >= 1 &&
+               seen->group_atom <= draft->atom_count) {
+        gospa_apply_group_data(gospa_trim(rest), &draft->atoms[seen->group_atom - 1]);
+    }
+}
+
 /* A line "M  KEY ...". Those that cannot change the graph are passed over. */
 GOSPA_PRIVATE int gospa_read_v2000_property(const gospa_ctab *ctab, gospa_v2000_properties *seen) {
     gospa_draft *draft = ctab->draft;
     gospa_text rest = gospa_trim(gospa_text_from(ctab->line, 1)), key = gospa_slice(rest, 0, 3);
-    int group;
     rest = gospa_text_from(rest, 3);
     if (gospa_is_one_of(key, "CHG RAD") && !seen->supersede) {
         seen->supersede = 1; /* all charges and radicals of the atom block */
@@ -109,12 +131,7 @@ GOSPA_PRIVATE int gospa_read_v2000_property(const gospa_ctab *ctab, gospa_v2000_
                              key.start);
     if (gospa_text_is(key, "V30"))
         return gospa_bad_line(ctab, "this is a V3000 line, but the counts line does not say V3000");
-    if (gospa_text_is(key, "SAL") && !(gospa_parse_int(gospa_slice(rest, 0, 4), &seen->group) &&
-                                       gospa_parse_int(gospa_slice(rest, 7, 4), &seen->group_atom)))
-        seen->group_atom = 0;
-    if (gospa_text_is(key, "SED") && gospa_parse_int(gospa_take_word(&rest), &group) &&
-        group == seen->group && seen->group_atom >= 1 && seen->group_atom <= draft->atom_count)
-        gospa_apply_group_data(gospa_trim(rest), &draft->atoms[seen->group_atom - 1]);
+    gospa_read_v2000_group_data(draft, key, rest, seen);
     return 1;
 }
 
@@ -133,7 +150,7 @@ GOSPA_PRIVATE void gospa_read_v2000_alias(gospa_ctab *ctab) {
 /* Old files have neither a version tag nor M END. A tagged one that stops without it may have lost
    its charges, unless data or $$$$ show that it is whole. */
 GOSPA_PRIVATE int gospa_read_v2000_properties(gospa_ctab *ctab, int tagged) {
-    gospa_v2000_properties seen = {0, 0, 0};
+    gospa_v2000_properties seen = {0, 0, 0, 0};
     int from, to, skipped = 0;
     while (gospa_next_line(ctab)) {
         gospa_text line = ctab->line;
