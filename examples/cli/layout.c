@@ -51,12 +51,13 @@ static double misfit(Fragment fragment, const Point *points, Pose pose, const Gu
     return count > 0 ? sqrt(fmax(squares - dot(sum, sum) / count, 0) / count) : 0;
 }
 
-/* Chemists draw molecules wide, with bonds upright or at 30 degrees to the line of text, and
-   carbonyl groups pointing up. The y axis points down. */
+/* Chemists draw molecules wide, with bonds upright or at 30 degrees to the line of text,
+   carbonyl groups pointing up, and a five-membered ring to the right of its six-membered neighbour,
+   as in indole and the steroids. The y axis points down. */
 static double pose_cost(const Skeleton *skeleton, Fragment fragment, const Point *points, Pose pose,
                         const Guide *guide) {
     Box box = empty_box();
-    double askew = 0, links = 1, hanging = 0;
+    double askew = 0, links = 1, hanging = 0, backward = 0;
     for (int i = 0; i < fragment.count; i++) {
         int atom = fragment.atoms[i];
         box = box_with(box, posed(points[atom], pose));
@@ -67,11 +68,15 @@ static double pose_cost(const Skeleton *skeleton, Fragment fragment, const Point
             links++;
             if (degree_of(skeleton, atom) == 1)
                 hanging -= along.y * skeleton->bonds[skeleton->links[k] / 2].kekule;
+            else if (skeleton->atoms[atom].ring_size == 5 &&
+                     skeleton->bonds[skeleton->links[k] / 2].ring_size == 6)
+                backward += along.x;
         }
     }
     Point size = minus(box.high, box.low);
     return askew / links + 2.5 * (size.y - size.x) / (size.x + size.y + 1) +
-           0.05 * hanging / links + (guide ? 4 * misfit(fragment, points, pose, guide) : 0);
+           0.05 * (hanging + backward) / links +
+           (guide ? 4 * misfit(fragment, points, pose, guide) : 0);
 }
 
 /* Tries some bonds at each multiple of 30 degrees, either way up. */

@@ -1,6 +1,6 @@
 /* Coordinates for a drawing of a molecule, with bonds of length 1.
 
-Each system of small rings, and each other atom, is a rigid piece (layout_rings.c, layout_cage.c).
+Each system of small rings, and each other atom, is a rigid piece (layout_rings.c).
 The pieces hang together as a tree, and flip and bend until nothing overlaps and the macrocycles
 close (layout_tree.c). The fragments are then turned and set side by side (layout.c). */
 #ifndef LAYOUT_H
@@ -31,12 +31,6 @@ static inline int is_rigid(const Skeleton *skeleton, int link) {
 /* Sets the points of one ring system, and the angle of each link that leaves it. */
 void lay_out_rings(const Skeleton *skeleton, const int *atoms, int count, Point *points,
                    double *angles);
-
-/* A model in space of the atoms, which a new array holds as x, y and z. */
-double *build_cage(const Skeleton *skeleton, const int *atoms, int count, uint64_t *random);
-
-/* Sets the points to a view of the model from a random side. */
-void view_cage(const double *cage, const int *atoms, int count, Point *points, uint64_t *random);
 
 /* Sets the points of one connected fragment, in any orientation. */
 void lay_out_fragment(const Skeleton *skeleton, const Guide *guide, const int *atoms, int count,

@@ -1,5 +1,5 @@
 /* Cages such as adamantane are drawn in perspective, from a rough model in space. */
-#include "layout.h"
+#include "layout_rings.h"
 
 #include "alloc.h"
 

@@ -12,12 +12,13 @@
 #define NAME_HEIGHT 30.0
 #define TABLE_HEIGHT 140.0
 #define NAME_LETTER_WIDTH 9.0
+#define MOST_ARCS 2 /* in one molecule */
 
 /* The marks differ in outline and shape as well as in colour. */
 #define SUBSTITUTED " fill=\"#ffd95e\""
 #define UNMATCHED " fill=\"#fbd0d9\" stroke=\"#d4506c\" stroke-dasharray=\"3 2.3\""
 #define MISMATCHED " stroke=\"#9bd3f5\" stroke-width=\"13\" stroke-linecap=\"round\""
-#define ABSENT " stroke=\"#3d9bd6\" stroke-width=\"1.5\" stroke-dasharray=\"2 4\""
+#define ABSENT " fill=\"none\" stroke=\"#3d9bd6\" stroke-width=\"1.5\" stroke-dasharray=\"2 4\""
 
 typedef struct Panel {
     Skeleton skeleton;
@@ -77,12 +78,47 @@ static void mark_atoms(FILE *file, const Panel *panel, const Panel *other) {
     }
 }
 
-/* A bond that only the other molecule has is a dotted line. Returns whether this is one. */
-static int mark_bond(FILE *file, const Panel *panel, int from, int to, double weight) {
-    if (from < 0 || to < 0)
+/* A mismatch as one of the two molecules has it. */
+typedef struct SeenBond {
+    int from, to;
+    int is_there, is_absent; /* neither, if an end has no partner here */
+} SeenBond;
+
+static SeenBond seen_in(const gospa_mismatch *bond, int side) {
+    int from = side ? bond->y_from : bond->x_from, to = side ? bond->y_to : bond->x_to;
+    int has_ends = from >= 0 && to >= 0, is_there = (side ? bond->y_weight : bond->x_weight) != 0;
+    return (SeenBond){from, to, has_ends && is_there, has_ends && !is_there};
+}
+
+/* It bows, so that it is not taken for a bond and does not run along one. */
+static void put_dotted_arc(FILE *file, Point from, Point to) {
+    Point along = towards(from, to), inset = scaled(along, 7);
+    Point control = plus(from, turned(minus(to, from), (Point){0.5, along.x > 0 ? 0.25 : -0.25}));
+    from = plus(from, inset);
+    to = minus(to, inset);
+    fprintf(file, "<path d=\"M%.1f %.1fQ%.1f %.1f %.1f %.1f\"%s/>\n", from.x, from.y, control.x,
+            control.y, to.x, to.y, ABSENT);
+}
+
+/* A bond that only the other molecule has is marked there. Here it is a dotted arc, unless there
+   are so many that they would hide the structure. Returns whether any arc was drawn. */
+static int mark_bonds(FILE *file, const Panel *panel, const gospa_explanation *explanation,
+                      int side) {
+    int absent = 0;
+    for (size_t i = 0; i < explanation->mismatch_count; i++) {
+        SeenBond bond = seen_in(&explanation->mismatches[i], side);
+        absent += bond.is_absent;
+        if (bond.is_there)
+            put_line(file, panel->points[bond.from], panel->points[bond.to], MISMATCHED);
+    }
+    if (absent > MOST_ARCS)
         return 0;
-    put_line(file, panel->points[from], panel->points[to], weight != 0 ? MISMATCHED : ABSENT);
-    return weight == 0;
+    for (size_t i = 0; i < explanation->mismatch_count; i++) {
+        SeenBond bond = seen_in(&explanation->mismatches[i], side);
+        if (bond.is_absent)
+            put_dotted_arc(file, panel->points[bond.from], panel->points[bond.to]);
+    }
+    return absent > 0;
 }
 
 static void put_caption(FILE *file, double x, double y, const char *anchor, const char *text) {
@@ -126,7 +162,7 @@ static void put_parts(FILE *file, Point corner, int row, const char *name, const
 }
 
 static void put_table(FILE *file, Point corner, const gospa_explanation *explanation,
-                      const gospa_metric *metric, int has_dotted_lines) {
+                      const gospa_metric *metric, int has_arcs) {
     put_line(file, plus(corner, (Point){16, 0}), plus(corner, (Point){LEAST_WIDTH - 16, 0}),
              " stroke=\"#ccc\"");
     put_legend(file, corner);
@@ -139,7 +175,7 @@ static void put_table(FILE *file, Point corner, const gospa_explanation *explana
             "<text x=\"%.1f\" y=\"%.1f\" font-size=\"11\" fill=\"#666\">The parts sum to "
             "distance^p. c = %g, p = %g, epsilon = %g.%s</text>\n",
             corner.x + 16, corner.y + TABLE_HEIGHT - 12, metric->c, metric->p, metric->epsilon,
-            has_dotted_lines ? " A dotted line is a bond that only the other molecule has." : "");
+            has_arcs ? " A dotted arc is a bond that only the other molecule has." : "");
 }
 
 void write_picture(FILE *file, const gospa_molecule *x, const gospa_molecule *y, const char *x_name,
@@ -162,14 +198,10 @@ void write_picture(FILE *file, const gospa_molecule *x, const gospa_molecule *y,
             "font-size=\"13\" fill=\"#222\">\n<rect width=\"100%%\" height=\"100%%\" "
             "fill=\"#fff\"/>\n",
             width, whole_height, width, whole_height);
-    for (size_t i = 0; i < explanation->mismatch_count; i++) {
-        const gospa_mismatch *bond = &explanation->mismatches[i];
-        dotted |= mark_bond(file, &panels[0], bond->x_from, bond->x_to, bond->x_weight);
-        dotted |= mark_bond(file, &panels[1], bond->y_from, bond->y_to, bond->y_weight);
-    }
     for (int side = 0; side < 2; side++) {
         const char *name = side ? y_name : x_name;
         put_name(file, &panels[side], name ? name : "");
+        dotted |= mark_bonds(file, &panels[side], explanation, side);
         mark_atoms(file, &panels[side], &panels[1 - side]);
         put_structure(file, &panels[side].skeleton, panels[side].points);
     }
