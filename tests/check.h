@@ -6,6 +6,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#ifdef __MINGW32__ /* its own macros warn under -Wconversion */
+#undef isfinite
+#undef isnan
+#define isfinite __builtin_isfinite
+#define isnan __builtin_isnan
+#endif
+
 static int check_failures;
 
 static inline int check_that(int holds, const char *what, const char *file, int line) {

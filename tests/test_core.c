@@ -77,11 +77,34 @@ static void each_item_runs_once_on_either_pool(void) {
         CHECK(visits[i] == 2);
 }
 
+static void note_rounding(void *modes, size_t index, int worker) {
+    ((int *)modes)[index] = fegetround();
+    (void)worker;
+}
+
+static void pool_that_rounds_up(void *user, int count, void (*task)(void *, int), void *data) {
+    fesetround(FE_UPWARD);
+    backwards_pool(user, count, task, data);
+    CHECK(fegetround() == FE_UPWARD);
+    fesetround(FE_TONEAREST);
+}
+
+static void a_pools_thread_rounds_like_the_caller_and_keeps_its_own_mode(void) {
+    int modes[2], pool_calls = 0;
+    gospa_context context = {
+        .user = &pool_calls, .parallel_for = pool_that_rounds_up, .threads = 2};
+    gospa_call call;
+    gospa_begin(&call, &context, NULL);
+    CHECK(gospa_parallel(&call, 2, note_rounding, modes));
+    CHECK(modes[0] == FE_TONEAREST && modes[1] == FE_TONEAREST);
+}
+
 int main(void) {
     RUN(checksum_is_the_standard_crc32);
     RUN(sections_come_back);
     RUN(every_cut_and_flipped_bit_is_refused);
     RUN(the_memory_limit_counts_what_is_held);
     RUN(each_item_runs_once_on_either_pool);
+    RUN(a_pools_thread_rounds_like_the_caller_and_keeps_its_own_mode);
     return check_exit_status();
 }

@@ -112,7 +112,9 @@ static void two_lone_nodes_by_hand(void) {
     const int labels[] = {1, 2};
     gospa_graph x = {.node_count = 1, .labels = labels},
                 y = {.node_count = 1, .labels = labels + 1};
-    gospa_graph empty = {0}, three[] = {x, y, empty};
+    gospa_graph empty = {0}, three[] = {{.node_count = 1, .labels = labels},
+                                        {.node_count = 1, .labels = labels + 1},
+                                        {0}};
     gospa_mlg_options options = gospa_mlg_defaults();
     double gram[9], apart = sqrt(10.1 * 0.1) / 5.1; /* S is diag(10.1, 0.1), or the reverse */
     options.levels = 0;

@@ -4,6 +4,8 @@
 
 #include "call.h"
 
+#include <fenv.h>
+
 #define GOSPA_MOST_THREADS 256
 
 /* Does item `index`. `worker` is below gospa_workers and runs one item at a time, so it can select
@@ -17,6 +19,7 @@ typedef struct gospa_job {
     long count;
     long taken;   /* atomic: items */
     long started; /* atomic: our own threads */
+    fenv_t mode;  /* the calling thread's */
 } gospa_job;
 
 GOSPA_PRIVATE void gospa_work_on(void *data, int worker) {
@@ -24,6 +27,15 @@ GOSPA_PRIVATE void gospa_work_on(void *data, int worker) {
     long taken;
     while (!gospa_failed(job->call) && (taken = GOSPA_ATOMIC_ADD(&job->taken, 1L)) <= job->count)
         job->task(job->data, (size_t)(taken - 1), worker);
+}
+
+/* Another thread may round differently, as new ones do under MinGW, and give other bits. */
+GOSPA_PRIVATE void gospa_help_with(void *job, int worker) {
+    fenv_t own;
+    fegetenv(&own);
+    fesetenv(&((gospa_job *)job)->mode);
+    gospa_work_on(job, worker);
+    fesetenv(&own);
 }
 
 /* A thread that fails to start is no failure: the others take its items. */
@@ -38,7 +50,7 @@ GOSPA_PRIVATE int gospa_core_count(void) {
 }
 
 GOSPA_PRIVATE unsigned __stdcall gospa_thread_main(void *job) {
-    gospa_work_on(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
+    gospa_help_with(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
     return 0;
 }
 
@@ -64,7 +76,7 @@ GOSPA_PRIVATE int gospa_core_count(void) {
 }
 
 GOSPA_PRIVATE void *gospa_thread_main(void *job) {
-    gospa_work_on(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
+    gospa_help_with(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
     return NULL;
 }
 
@@ -97,14 +109,22 @@ GOSPA_PRIVATE int gospa_workers(gospa_call *call, size_t count) {
 
 /* Runs the items in rising order of start, until all are done or the call fails. Not nestable. */
 GOSPA_PRIVATE int gospa_parallel(gospa_call *call, size_t count, gospa_task *task, void *data) {
-    gospa_job job = {call, task, data, (long)count, 0, 0};
     int workers = gospa_workers(call, count);
+    gospa_job job;
     if (count > (size_t)LONG_MAX - GOSPA_MOST_THREADS)
         return gospa_fail(call, GOSPA_ERROR_LIMIT, "too many items of work for this platform");
-    if (workers == 1)
+    job.call = call;
+    job.task = task;
+    job.data = data;
+    job.count = (long)count;
+    job.taken = job.started = 0;
+    if (workers == 1) {
         gospa_work_on(&job, 0);
-    else if (call->context.parallel_for)
-        call->context.parallel_for(call->context.user, workers, gospa_work_on, &job);
+        return !gospa_failed(call);
+    }
+    fegetenv(&job.mode);
+    if (call->context.parallel_for)
+        call->context.parallel_for(call->context.user, workers, gospa_help_with, &job);
 #ifdef GOSPA_THREADS
     else
         gospa_run_threads(&job, workers);

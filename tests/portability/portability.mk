@@ -3,7 +3,9 @@
 
 PLATFORMS = clang tcc musl x86 windows arm
 on-clang: PLATFORM = CC=clang
-on-tcc: PLATFORM = CC=tcc WARNINGS='-Wall -Werror'
+# tcc's code is a hundred times slower, so it gets the lighter suites.
+on-tcc: PLATFORM = CC=tcc WARNINGS='-Wall -Werror' \
+    C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule distance release)'
 on-musl: PLATFORM = CC=musl-gcc LDLIBS='-static -lm'
 on-x86: PLATFORM = CC='gcc -m32 -idirafter /usr/include/x86_64-linux-gnu'
 on-windows: PLATFORM = CC=x86_64-w64-mingw32-gcc EXE=.exe LDLIBS=-lm EMULATOR=wine \
