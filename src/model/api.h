@@ -111,8 +111,7 @@ typedef struct gospa_prediction {
 
     size_t nearest; /* a training molecule */
     double nearest_distance;
-    int in_domain; /* 0 if it has an element, or is further out, than the training set prepares for
-                    */
+    int in_domain; /* 0 if it has an element that training lacked, or lies too far out */
     uint64_t reserved[4];
 } gospa_prediction;
 
@@ -183,7 +182,7 @@ typedef struct gospa_training_molecule {
     double value;
     int class_index;
 
-    gospa_prediction left_out; /* from the other measurements; `nearest` is not identical to it */
+    gospa_prediction left_out; /* from the other molecules; `nearest` is not identical to it */
     int outlier;               /* the measurement is very unlikely under that prediction */
 
     size_t first_identical; /* the first training molecule identical to it: perhaps itself */

@@ -1,24 +1,28 @@
 /* ---- A molecule's counts of substructures, in families ----
 
-Saved models depend on every rule here and in roles.h: a change needs a new version of the file. */
+Saved models depend on every rule here, in roles.h and in logp.h: a change needs a new version of
+the file. */
 #ifndef GOSPA_MODEL_FEATURES_H
 #define GOSPA_MODEL_FEATURES_H
 
 #include "../core/sort.h"
-#include "roles.h"
+#include "logp.h"
 
 typedef enum gospa_family {
     GOSPA_GROUPS,           /* atoms by several typings, and each with its neighbours */
     GOSPA_ENVIRONMENTS,     /* Morgan-style up to radius 2, of atoms' types and of their roles */
     GOSPA_PROPERTIES,       /* of the whole molecule: donors, rings, rotatable bonds and so on */
-    GOSPA_CLOSE_PAIRS,      /* two roles and the number of bonds between them, up to 3 */
-    GOSPA_PAIRS,            /* the same at any distance */
-    GOSPA_CONJUGATED_PAIRS, /* two elements and their distance, within one conjugated system */
+    GOSPA_CLOSE_PAIRS,      /* two roles and the number of bonds between them, up to 3; types */
+    GOSPA_PAIRS,            /* two roles and about how far apart they are, at any distance */
+    GOSPA_CONJUGATED_PAIRS, /* likewise two elements, within one conjugated system */
     GOSPA_FAMILIES
 } gospa_family;
 
 #define GOSPA_CLOSE_HOPS 3
-#define GOSPA_MOST_IDS_AN_ATOM 16 /* in a family that is not of pairs */
+#define GOSPA_MOST_IDS_AN_ATOM 48 /* in all families, without those of pairs */
+#define GOSPA_MOST_IDS_A_PAIR 5
+#define GOSPA_LOGP_ID 0x80000000u /* after every id of a substructure */
+#define GOSPA_LOGP_AS_GROUPS 16   /* a unit of log P weighs as much as so many groups */
 
 /* The value is the count for groups, which add up; elsewhere its square root, so that a common
    substructure does not drown the rare ones. */
@@ -126,11 +130,12 @@ GOSPA_PRIVATE void gospa_note_properties(gospa_census *census) {
     gospa_note_times(census, kind + 3, longest);
 }
 
-/* Each unordered pair once, and each atom with itself. */
+/* Each unordered pair once, and each atom with itself. Outside the family of close pairs, a pair
+   counts at its distance and at the next, so that one bond more or less leaves half of a match. */
 GOSPA_PRIVATE void gospa_note_pairs(gospa_census *census, gospa_family family) {
     gospa_skeleton *skeleton = census->skeleton;
     const int *allowed = family == GOSPA_CONJUGATED_PAIRS ? census->conjugated : NULL;
-    int most_hops = family == GOSPA_CLOSE_PAIRS ? GOSPA_CLOSE_HOPS : INT_MAX;
+    int is_close = family == GOSPA_CLOSE_PAIRS;
     uint64_t *types = skeleton->colours;
     for (int i = 0; i < skeleton->count; i++)
         types[i] = allowed ? gospa_polar_type(&skeleton->atoms[i])
@@ -138,10 +143,15 @@ GOSPA_PRIVATE void gospa_note_pairs(gospa_census *census, gospa_family family) {
     for (int i = 0; i < skeleton->count; i++) {
         int reached = !allowed || allowed[i] ? gospa_walk(skeleton, i, allowed) : 0;
         for (int k = 0; k < reached; k++) {
-            int j = skeleton->reached[k];
-            if (j <= i && skeleton->hops[j] <= most_hops)
-                gospa_note(census, skeleton->hops[j], types[i] + types[j]);
+            int j = skeleton->reached[k], hops = skeleton->hops[j];
+            if (j > i || (is_close && hops > GOSPA_CLOSE_HOPS))
+                continue;
+            gospa_note(census, hops, types[i] + types[j]);
+            if (!is_close)
+                gospa_note(census, hops + 1, types[i] + types[j]);
         }
+        if (is_close)
+            gospa_note(census, GOSPA_CLOSE_HOPS + 1, types[i] + gospa_atom_type(skeleton, i));
     }
 }
 
@@ -161,20 +171,33 @@ GOSPA_PRIVATE int gospa_by_id(const void *data, int a, int b) {
     return GOSPA_COMPARE(a, b);
 }
 
-/* Turns each run of equal ids into a feature. Family f's ids end at ends[f]. */
-GOSPA_PRIVATE void gospa_tally(const int *ids, const int *ends, gospa_profile *profile) {
-    int count = 0, at = 0;
+/* To the family that is being filled. */
+GOSPA_PRIVATE void gospa_add_feature(gospa_profile *profile, int family, uint32_t id,
+                                     double value) {
+    gospa_feature feature = {id, (float)value};
+    profile->features[profile->start[family + 1]++] = feature;
+    profile->square[family] += (double)feature.value * feature.value;
+}
+
+/* Turns each run of equal ids into a feature. Family f's ids end at ends[f]. Among the groups log P
+   is a whole number like the counts, so that a float holds their dot products exactly. */
+GOSPA_PRIVATE void gospa_tally(const int *ids, const int *ends, double logp,
+                               gospa_profile *profile) {
+    int at = 0;
     for (int family = 0; family < GOSPA_FAMILIES; family++) {
+        profile->start[family + 1] = profile->start[family];
         while (at < ends[family]) {
-            gospa_feature *feature = &profile->features[count++];
             int first = at;
             while (at < ends[family] && ids[at] == ids[first])
                 at++;
-            feature->id = (uint32_t)ids[first];
-            feature->value = (float)(family == GOSPA_GROUPS ? at - first : sqrt(at - first));
-            profile->square[family] += (double)feature->value * feature->value;
+            gospa_add_feature(profile, family, (uint32_t)ids[first],
+                              family == GOSPA_GROUPS ? at - first : sqrt(at - first));
         }
-        profile->start[family + 1] = count;
+        if (family == GOSPA_GROUPS)
+            gospa_add_feature(profile, family, GOSPA_LOGP_ID,
+                              floor(GOSPA_LOGP_AS_GROUPS * logp + 0.5));
+        else if (family == GOSPA_PROPERTIES)
+            gospa_add_feature(profile, family, GOSPA_LOGP_ID, logp);
     }
 }
 
@@ -182,7 +205,7 @@ GOSPA_PRIVATE void gospa_tally(const int *ids, const int *ends, gospa_profile *p
 GOSPA_PRIVATE int gospa_profile_new(gospa_call *call, gospa_arena *arena, gospa_skeleton *skeleton,
                                     gospa_profile *profile) {
     size_t atoms = (size_t)skeleton->count, distinct = 0;
-    size_t room = 3 * atoms * (GOSPA_MOST_IDS_AN_ATOM + (atoms + 2) / 2);
+    size_t room = atoms * GOSPA_MOST_IDS_AN_ATOM + atoms * (atoms + 1) / 2 * GOSPA_MOST_IDS_A_PAIR;
     int *memory = GOSPA_SCRATCH(call, int, 2 * atoms + room + room / 2), ends[GOSPA_FAMILIES];
     gospa_census census = {skeleton, memory, NULL, NULL, 0};
     if (!memory)
@@ -202,10 +225,10 @@ GOSPA_PRIVATE int gospa_profile_new(gospa_call *call, gospa_arena *arena, gospa_
             distinct += at == first || census.ids[at] != census.ids[at - 1];
         ends[family] = census.count;
     }
-    profile->features = GOSPA_NEW(call, arena, gospa_feature, distinct);
+    profile->features = GOSPA_NEW(call, arena, gospa_feature, distinct + 2); /* log P twice */
     if (!profile->features)
         return 0;
-    gospa_tally(census.ids, ends, profile);
+    gospa_tally(census.ids, ends, gospa_logp(skeleton), profile);
     return 1;
 }
 

@@ -111,7 +111,7 @@ GOSPA_PRIVATE gospa_model *gospa_build_model(gospa_call *call, const gospa_model
              gospa_gather_classes(call, model, previous, data) &&
              gospa_stage(call, "preparing molecules", count) &&
              gospa_gather_measurements(call, model, previous, data) &&
-             gospa_check_variety(call, model) &&
+             gospa_check_variety(call, model) && gospa_find_replicates(call, model) &&
              model->engine->fit(call, model, previous, tuning, options->memo) &&
              gospa_calibrate(call, model))
         gospa_complete_model(call, model);

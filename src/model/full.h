@@ -70,6 +70,48 @@ GOSPA_PRIVATE void gospa_leave_each_out(gospa_model *model, const gospa_posterio
     }
 }
 
+/* A molecule's replicates would give its value away, so they are left out with it. With u marking
+   them, their mean value has variance 1 / u'A^-1 u and misses by that times u'alpha. */
+GOSPA_PRIVATE int gospa_leave_replicates_out(gospa_call *call, gospa_model *model,
+                                             const gospa_posterior *posterior, size_t first,
+                                             double *marks) {
+    gospa_vectors vectors = gospa_call_vectors(call);
+    size_t rest = posterior->count - first;
+    double size = 0, sum, pull, variance, latent;
+    for (size_t k = 0; k < rest; k++) {
+        marks[k] = model->first_identical[first + k] == first;
+        size += marks[k];
+    }
+    sum = gospa_dot(vectors, marks, model->targets + first, rest);
+    pull = gospa_dot(vectors, marks, posterior->weights + first, rest);
+    gospa_solve_forward(vectors, gospa_submatrix(posterior->factors, first, first, rest, rest),
+                        marks);
+    variance = 1 / gospa_dot(vectors, marks, marks, rest);
+    latent = variance - posterior->noise / size;
+    for (size_t i = first; i < posterior->count; i++)
+        if (model->first_identical[i] == first) {
+            model->verdicts[i].mean = sum / size - posterior->scale * variance * pull;
+            model->verdicts[i].sd =
+                posterior->scale * sqrt(gospa_sound_variance(latent, posterior->noise));
+        }
+    return gospa_advance(call, 0);
+}
+
+GOSPA_PRIVATE int gospa_leave_all_replicates_out(gospa_call *call, gospa_model *model,
+                                                 const gospa_posterior *posterior) {
+    double *marks = GOSPA_SCRATCH(call, double, posterior->count);
+    char *done = GOSPA_SCRATCH(call, char, posterior->count);
+    for (size_t i = 0; done && i < posterior->count; i++) {
+        size_t first = model->first_identical[i];
+        if (first == i || done[first])
+            continue;
+        done[first] = 1;
+        if (!gospa_leave_replicates_out(call, model, posterior, first, marks))
+            return 0;
+    }
+    return done != NULL;
+}
+
 /* From the verdicts. */
 GOSPA_PRIVATE int gospa_list_surprises(gospa_call *call, gospa_model *model, gospa_full *full) {
     if (model->class_count || model->options.kernel == GOSPA_KERNEL_GOSPA)
@@ -89,6 +131,8 @@ GOSPA_PRIVATE int gospa_stretch_left_out(gospa_call *call, gospa_model *model,
     for (size_t i = 0; i < gram->count; i++) {
         const float *similarities = gram->channels[GOSPA_ENVIRONMENTS] + gospa_triangle(i);
         for (size_t j = 0; j < i; j++) {
+            if (model->first_identical[i] == model->first_identical[j])
+                continue;
             gospa_add_analogue(&localities[i], similarities[j], surprises[j]);
             gospa_add_analogue(&localities[j], similarities[j], surprises[i]);
         }
@@ -118,7 +162,8 @@ GOSPA_PRIVATE int gospa_full_fit(gospa_call *call, gospa_model *model, const gos
         model->noise = full->posterior.scale * sqrt(full->posterior.noise);
     }
     gospa_leave_each_out(model, &full->posterior);
-    return gospa_list_surprises(call, model, full) &&
+    return (model->class_count || gospa_leave_all_replicates_out(call, model, &full->posterior)) &&
+           gospa_list_surprises(call, model, full) &&
            (!full->surprises ||
             gospa_stretch_left_out(call, model, &study.gram, full->surprises)) &&
            gospa_find_neighbours(call, model, &study.gram);

@@ -66,7 +66,7 @@ GOSPA_PRIVATE double gospa_channel_scale(const gospa_gram *gram, int channel) {
         own += row[i];
         for (size_t first = 0; first < i; first += GOSPA_MIX_CHUNK) {
             size_t count = GOSPA_MIN(i - first, GOSPA_MIX_CHUNK);
-            gospa_read_channel(&gram->mixture, channel, row + first, count, values);
+            gospa_read_channel(&gram->mixture, channel, 1, row + first, count, values);
             for (size_t j = 0; j < count; j++)
                 others += values[j];
         }

@@ -8,9 +8,8 @@ difference whether a distance was just solved, recalled by the host or read from
 #include "../core/container.h"
 #include "set.h"
 
-#define GOSPA_PAIRS_A_BLOCK                                                                        \
-    65536 /* enough to keep many threads busy; the most that a kill loses                          \
-           */
+/* Enough to keep many threads busy, and the most that a kill loses. */
+#define GOSPA_PAIRS_A_BLOCK 65536
 
 /* Where row i starts in a lower triangle that is packed by rows, with its diagonal. */
 GOSPA_INLINE size_t gospa_triangle(size_t i) {

@@ -5,6 +5,8 @@
 
 #include "roles.h"
 
+#include "logp.h"
+
 #include "features.h"
 
 #include "identity.h"

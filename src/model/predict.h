@@ -43,6 +43,16 @@ GOSPA_PRIVATE void gospa_calibrate_covariance(const gospa_verdict *verdicts,
                 (predictions[i].sd / verdicts[i].sd) * (predictions[j].sd / verdicts[j].sd);
 }
 
+/* Only a model from a forged file has numbers that could overflow. */
+GOSPA_PRIVATE void gospa_check_prediction(gospa_call *call, const gospa_prediction *prediction,
+                                          size_t index) {
+    if (gospa_failed(call) ||
+        gospa_is_finite(prediction->upper95 - prediction->lower95 + prediction->probability))
+        return;
+    gospa_fail(call, GOSPA_ERROR_NUMERIC, "a prediction overflows");
+    gospa_blame(call, index);
+}
+
 /* `keys`, if given, gets each molecule's identity. */
 GOSPA_PRIVATE int gospa_predict_block(gospa_call *call, const gospa_model *model,
                                       gospa_molecule *const *molecules, size_t first, size_t count,
@@ -59,6 +69,7 @@ GOSPA_PRIVATE int gospa_predict_block(gospa_call *call, const gospa_model *model
             predictions[first + i] = gospa_pronounce(model, queries.molecules[i], &verdicts[i], 0);
             if (keys)
                 keys[first + i] = queries.keys[i];
+            gospa_check_prediction(call, &predictions[first + i], first + i);
         }
     if (verdicts && arrays.covariance && !gospa_failed(call))
         gospa_calibrate_covariance(verdicts, predictions, count, arrays.covariance);

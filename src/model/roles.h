@@ -1,5 +1,4 @@
-/* ---- The part that each atom plays: a coarse type, so that unlike groups can share a feature ----
- */
+/* ---- The part that each atom plays: a coarse type, which unlike groups can share ---- */
 #ifndef GOSPA_MODEL_ROLES_H
 #define GOSPA_MODEL_ROLES_H
 
@@ -52,7 +51,7 @@ GOSPA_PRIVATE int gospa_is_acyl(const gospa_skeleton *skeleton, int atom) {
            gospa_count_neighbours(skeleton, atom, gospa_is_oxo) > 0;
 }
 
-/* It has a pi bond, or a lone pair beside one. Tetrahedral sulfur and phosphorus break the chain.
+/* It has a pi bond, or a lone pair beside one. Tetrahedral S and P break the chain.
  */
 GOSPA_PRIVATE int gospa_is_conjugated(const gospa_skeleton *skeleton, int atom) {
     int element = skeleton->atoms[atom].element, degree = gospa_heavy_degree(skeleton, atom);
@@ -83,18 +82,30 @@ GOSPA_PRIVATE int gospa_is_amidine(const gospa_skeleton *skeleton, int atom) {
            nitrogens == gospa_count_neighbours(skeleton, atom, gospa_is_heteroatom);
 }
 
-/* Both neighbours of a tetrazole's N-H are such, in either tautomer. */
-GOSPA_PRIVATE int gospa_is_between_azole_nitrogens(const gospa_skeleton *skeleton, int atom) {
-    return skeleton->atoms[atom].aromatic && skeleton->atoms[atom].ring_size == 5 &&
-           gospa_count_neighbours(skeleton, atom, gospa_is_nitrogen) == 2;
+/* The nitrogens at an atom's aromatic bonds. */
+GOSPA_PRIVATE int gospa_ring_nitrogens(const gospa_skeleton *skeleton, int atom) {
+    int count = 0;
+    for (int at = skeleton->bonds.start[atom]; at < skeleton->bonds.start[atom + 1]; at++)
+        count += skeleton->bonds.value[at] == 1.5 &&
+                 gospa_is_nitrogen(skeleton, skeleton->bonds.column[at]);
+    return count;
+}
+
+/* In either tautomer, three of the four atoms within two bonds of the N-H are nitrogens. */
+GOSPA_PRIVATE int gospa_is_tetrazole_nh(const gospa_skeleton *skeleton, int i) {
+    int nitrogens = gospa_ring_nitrogens(skeleton, i);
+    if (!nitrogens || skeleton->atoms[i].ring_size != 5)
+        return 0;
+    for (int at = skeleton->bonds.start[i]; at < skeleton->bonds.start[i + 1]; at++)
+        nitrogens += gospa_ring_nitrogens(skeleton, skeleton->bonds.column[at]) - 1;
+    return nitrogens >= 3;
 }
 
 /* An acyl sulfonamide's or a tetrazole's. */
 GOSPA_PRIVATE int gospa_is_acidic_nh(const gospa_skeleton *skeleton, int i) {
     if (gospa_count_neighbours(skeleton, i, gospa_is_acyl) == 2)
         return gospa_count_neighbours(skeleton, i, gospa_is_sulfonyl) > 0;
-    return gospa_count_neighbours(skeleton, i, gospa_is_between_azole_nitrogens) == 2 &&
-           gospa_count_neighbours(skeleton, i, gospa_is_nitrogen) > 0;
+    return gospa_is_tetrazole_nh(skeleton, i);
 }
 
 /* An aliphatic amine's, or the imine of an amidine that nothing draws electrons from. */

@@ -55,6 +55,7 @@ struct gospa_model {
     gospa_set training;
     const char **ids;
     double *targets; /* values, or indices of classes */
+    size_t *first_identical;
     int class_count;
     const char *class_names[GOSPA_MAX_CLASSES];
 
@@ -71,8 +72,7 @@ struct gospa_model {
     double calibration;
     double radius;                  /* of the domain around each training molecule */
     size_t holders[GOSPA_ELEMENTS]; /* 0 for none, or the index plus 1 of the only one */
-    size_t *first_identical;
-    char *disagrees; /* for the first of each set of identical molecules */
+    char *disagrees;                /* for the first of each set of identical molecules */
 
     int term_count;
     const char *term_names[GOSPA_MOST_TERMS];
@@ -121,6 +121,12 @@ GOSPA_PRIVATE int gospa_make_room(gospa_call *call, gospa_model *model, size_t c
     model->first_identical = GOSPA_NEW(call, &model->arena, size_t, count);
     model->disagrees = GOSPA_NEW(call, &model->arena, char, count);
     return gospa_set_new(call, &model->arena, count, &model->training);
+}
+
+/* Once all the training molecules are there. */
+GOSPA_PRIVATE int gospa_find_replicates(gospa_call *call, gospa_model *model) {
+    return gospa_first_of_each_key(call, model->training.keys, model->training.count,
+                                   model->first_identical);
 }
 
 /* The model's own copy of a string, or null. */

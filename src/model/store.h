@@ -129,7 +129,7 @@ GOSPA_PRIVATE int gospa_get_measurements(gospa_reader *reader, gospa_model *mode
     for (int i = 0; i < count; i++)
         if (!gospa_get_measurement(reader, model, count))
             return 0;
-    return 1;
+    return gospa_find_replicates(call, model);
 }
 
 GOSPA_API size_t gospa_model_save(const gospa_model *model, void *buffer, size_t capacity) {

@@ -19,6 +19,17 @@ The parameters are logarithms: for each term its weight, then its lengths in ord
 #define GOSPA_MOST_PARAMETERS 24 /* with the likelihood's */
 #define GOSPA_MIX_CHUNK 256
 
+#define GOSPA_LANES portable_f64
+#include "terms.inc"
+#ifdef GOSPA_HAS_NARROW
+#define GOSPA_LANES narrow_f64
+#include "terms.inc"
+#endif
+#ifdef GOSPA_HAS_WIDE
+#define GOSPA_LANES wide_f64
+#include "terms.inc"
+#endif
+
 typedef struct gospa_term {
     const char *name;
     int decays;
@@ -74,14 +85,14 @@ GOSPA_INLINE int gospa_parameter_count(const gospa_mixture *mixture) {
     return mixture->first_parameter[mixture->term_count] + 1;
 }
 
-/* Values of a channel as a term takes them. */
-GOSPA_PRIVATE void gospa_read_channel(const gospa_mixture *mixture, int channel, const float *row,
-                                      size_t count, double *values) {
-    for (size_t j = 0; j < count; j++)
-        values[j] = row[j];
+/* Values of a channel as a term takes them, times `rate`. */
+GOSPA_PRIVATE void gospa_read_channel(const gospa_mixture *mixture, int channel, double rate,
+                                      const float *row, size_t count, double *values) {
     if (channel == GOSPA_DISTANCE_CHANNEL && mixture->power != 1)
         for (size_t j = 0; j < count; j++)
-            values[j] = pow(values[j], mixture->power);
+            values[j] = rate * pow(row[j], mixture->power);
+    else
+        GOSPA_PICK(mixture->vectors, gospa_widen, f64)(rate, row, values, count);
 }
 
 /* One term, on at most GOSPA_MIX_CHUNK pairs from `first` on. `parameters` and `slopes` start at
@@ -90,29 +101,28 @@ GOSPA_PRIVATE void gospa_read_channel(const gospa_mixture *mixture, int channel,
 GOSPA_PRIVATE void gospa_mix_term(const gospa_mixture *mixture, const gospa_term *term,
                                   const double *parameters, const float *const *rows, size_t first,
                                   size_t count, double *values, double *slopes, size_t stride) {
-    double sum[GOSPA_MIX_CHUNK] = {0}, channel_values[GOSPA_MIX_CHUNK], weight = exp(parameters[0]);
+    double sum[GOSPA_MIX_CHUNK], spare[GOSPA_MIX_CHUNK], weight = exp(parameters[0]);
     size_t lengths = 0;
+    memset(sum, 0, count * sizeof *sum);
     for (int channel = 0; channel < GOSPA_CHANNELS; channel++) {
-        double rate;
+        double rate, *scaled;
         if (!gospa_reads(term->channels, channel))
             continue;
         rate = term->decays ? exp(-parameters[++lengths]) : 1;
-        gospa_read_channel(mixture, channel, rows[channel] + first, count, channel_values);
-        gospa_add_scaled(mixture->vectors, rate, channel_values, sum, count);
-        if (slopes && term->decays)
-            for (size_t j = 0; j < count; j++)
-                slopes[lengths * stride + j] = rate * channel_values[j];
+        scaled = slopes ? slopes + lengths * stride : spare;
+        gospa_read_channel(mixture, channel, rate, rows[channel] + first, count, scaled);
+        gospa_add_scaled(mixture->vectors, 1, scaled, sum, count);
     }
     if (term->decays)
         gospa_exp_scaled(mixture->vectors, sum, -1, sum, count);
     gospa_add_scaled(mixture->vectors, weight, sum, values, count);
     if (!slopes)
         return;
-    for (size_t j = 0; j < count; j++)
-        slopes[j] = weight * sum[j];
+    memset(slopes, 0, count * sizeof *slopes);
+    gospa_add_scaled(mixture->vectors, weight, sum, slopes, count);
     for (size_t length = 1; length <= lengths; length++)
-        for (size_t j = 0; j < count; j++)
-            slopes[length * stride + j] *= slopes[j];
+        GOSPA_PICK(mixture->vectors, gospa_scale_each, f64)
+        (slopes, slopes + length * stride, count);
 }
 
 /* The kernel on `count` pairs, from a row of each channel that the mixture reads. If `slopes` is

@@ -68,8 +68,7 @@ GOSPA_PRIVATE int gospa_find_disagreements(gospa_call *call, gospa_model *model)
     size_t count = model->training.count;
     double *least = GOSPA_SCRATCH(call, double, 2 * count), *most;
     double tolerated = gospa_tolerated_difference(model);
-    if (!least ||
-        !gospa_first_of_each_key(call, model->training.keys, count, model->first_identical))
+    if (!least)
         return 0;
     most = least + count;
     for (size_t i = 0; i < count; i++) {

@@ -8,9 +8,7 @@
 
 #define GOSPA_WEIGHT_SPREAD 2.0 /* of the priors on logarithms */
 #define GOSPA_LENGTH_SPREAD 1.0
-#define GOSPA_LEAST_SAMPLE                                                                         \
-    300 /* on which epsilon is sought; an eighth of a set if that is more                          \
-         */
+#define GOSPA_LEAST_SAMPLE 300    /* on which epsilon is sought, or an eighth of the set */
 #define GOSPA_WORTHWHILE_GAIN 2.0 /* in log likelihood, for which the search leaves an epsilon */
 #define GOSPA_GRID_POINTS 16
 
@@ -76,13 +74,16 @@ GOSPA_PRIVATE void gospa_start_from(gospa_study *study, const double *values) {
     study->problem.warm = 1;
 }
 
-/* Tunes a study that has its distances, from `start` if that is given, into `values`. */
+/* Tunes a study that has its distances into `values`. `start`, if given, is the optimum for
+   `start_count` molecules. If those are few, it pays to pass through subsets of the sizes between.
+ */
 GOSPA_PRIVATE int gospa_tune_study(gospa_call *call, const gospa_model *model, gospa_study *study,
-                                   const double *start, double *values, double *score) {
+                                   const double *start, size_t start_count, double *values,
+                                   double *score) {
     gospa_set_priors(model, study);
-    study->problem.warm = 0;
     if (start)
         gospa_start_from(study, start);
+    study->problem.warm = start && 4 * start_count > study->problem.count;
     if (!gospa_tune(call, &study->problem, score))
         return 0;
     for (int p = 0; p < study->problem.parameter_count; p++)
@@ -111,8 +112,8 @@ GOSPA_PRIVATE int gospa_try_epsilon(gospa_call *call, gospa_contest *contest, do
     metric.epsilon = epsilon;
     contest->study->gram.channels[GOSPA_DISTANCE_CHANNEL] = contest->trial;
     if (!gospa_measure_triangle(call, &metric, contest->memo, contest->set, 0, contest->trial) ||
-        !gospa_tune_study(call, model, contest->study, is_first ? NULL : model->parameters, values,
-                          &score) ||
+        !gospa_tune_study(call, model, contest->study, is_first ? NULL : model->parameters,
+                          contest->set->count, values, &score) ||
         !(is_first || score > contest->score + margin))
         return 0;
     contest->score = score;
@@ -190,16 +191,19 @@ GOSPA_PRIVATE int gospa_tune_model(gospa_call *call, gospa_model *model, gospa_t
     int seeks = tuning == GOSPA_TUNE_ALL && distances && choice != GOSPA_EPSILON_FIXED;
     double score;
     study->gram.channels[GOSPA_DISTANCE_CHANNEL] = distances;
-    if (seeks && (choice == GOSPA_EPSILON_GRID || set->count <= size + size / 2))
+    if (seeks && (choice == GOSPA_EPSILON_GRID || set->count <= size + size / 2)) {
         gospa_hold_contest(call, model, memo, set, study, distances);
-    else if ((!seeks ||
-              gospa_search_sample(call, model, memo, set, study->problem.targets, size)) &&
-             (!distances ||
-              gospa_measure_triangle(call, &model->options.metric, memo, set, known, distances)) &&
-             tuning != GOSPA_TUNE_NONE)
-        gospa_tune_study(call, model, study,
-                         seeks || tuning == GOSPA_TUNE_WARM ? model->parameters : NULL,
-                         model->parameters, &score);
+    } else {
+        if (seeks && !gospa_search_sample(call, model, memo, set, study->problem.targets, size))
+            return 0;
+        if (distances &&
+            !gospa_measure_triangle(call, &model->options.metric, memo, set, known, distances))
+            return 0;
+        if (tuning != GOSPA_TUNE_NONE)
+            gospa_tune_study(call, model, study,
+                             seeks || tuning == GOSPA_TUNE_WARM ? model->parameters : NULL,
+                             seeks ? size : known, model->parameters, &score);
+    }
     gospa_start_from(study, model->parameters);
     return !gospa_failed(call);
 }
