@@ -82,6 +82,16 @@ a_matrix_has_empty_cells_for_a_bad_record() {
     near "$(cell 1 ethane)" 'exp(-5.48 / 4)'
 }
 
+a_record_beyond_a_limit_is_named() {
+    awk 'BEGIN { for (i = 0; i < 700; i++) { chain = chain "NCO"; if (i == 99) print "C\n" chain }
+                 print chain }' >large.smi
+    run matrix large.smi
+    says 'row 3 (line 3): 2100 atoms are beyond the limit of 2048'
+    fails 'large.smi, row 2: the graphs have 300 and 300' matrix large.smi --exact
+    run distance large.smi large.smi --explain
+    holds grep -q '^2,"the graphs have 300 and 300' out
+}
+
 the_parts_multiply_to_the_similarity() {
     for part in node unassigned edge; do run matrix t.csv two.smi --part $part -o $part.csv; done
     near "$(cell 5 ethane node.csv)" 1 # three unassigned atoms cost less than O for C
@@ -163,4 +173,4 @@ try a_distance_lies_between_its_bounds an_explanation_has_parts_similarities_and
     the_integer_distance_tells_a_ring_from_two pairs_come_from_a_table_or_two_files \
     a_matrix_has_empty_cells_for_a_bad_record the_parts_multiply_to_the_similarity \
     other_programs_formats a_target_fits_the_length a_tu_folder_gives_labels_or_attributes \
-    search_ranks_the_library
+    search_ranks_the_library a_record_beyond_a_limit_is_named

@@ -43,6 +43,9 @@ a_damaged_model_is_refused() {
     printf 'changed' | dd of=altered.model bs=1 seek=300 conv=notrunc 2>/dev/null
     fails 'checksum' predict altered.model new.smi
     fails 'not a file that gospa saved' predict new.smi chains.model
+    awk 'BEGIN { for (i = 0; i < 300000; i++) print "C" }' >long.smi
+    { fails 'not a file that gospa saved' predict - C && cat >unread; } <long.smi
+    holds test -s unread
     fails 'where molecules were expected' inspect chains.model
 }
 
@@ -205,7 +208,7 @@ folds_share_out_the_classes() {
 a_report_keeps_names_as_text() {
     sed 's/^alkane/<script>\&/; 1s/,y,/,<i>y,/' chains.csv >marked.csv
     run evaluate marked.csv --target '<i>y' --kernel counts --folds 2 --report r.html
-    holds test "$(grep -c '<script\|<i>\|http' r.html)" -eq 0
+    holds test "$(grep -cE '<script|<i>|http' r.html)" -eq 0
     holds grep -q 'guessing the mean has an RMSE of 42\.98' r.html
     holds grep -q '&#60;script&#62;&#38;3<' r.html
     holds test "$(grep -c -e "<circle class='hit'" -e "<circle class='miss'" r.html)" -eq 23

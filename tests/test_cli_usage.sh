@@ -14,7 +14,9 @@ every_command_has_help_and_every_option_is_in_the_manual() {
         sed -n 's/^  \(--[a-z-]*\) .*/\1/p' out >>options
     done
     sort -u options >names
+    sed 's/\\-/-/g' "$top/docs/gospa.1" >manual
     while read -r option; do
+        holds grep -qE -e "$option([^a-z-]|\$)" manual
         holds grep -q -e "\`${option}[\` ]" "$top/docs/command-line.md"
     done <names
     run help fit

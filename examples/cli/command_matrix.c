@@ -86,9 +86,9 @@ static double *part_costs(const Options *options, const gospa_metric *metric, co
                 *y = sides->columns ? graphs_of(sides->columns) : NULL;
     double *costs = allocate_matrix(sides->rows.count, sides->across.count);
     gospa_error error;
-    check(gospa_part_matrix(&options->context, x, sides->rows.count, y, sides->across.count, metric,
-                            part, costs, &error),
-          &error, NULL);
+    check_pairs(gospa_part_matrix(&options->context, x, sides->rows.count, y, sides->across.count,
+                                  metric, part, costs, &error),
+                &error, &sides->rows, sides->columns);
     free(x);
     free(y);
     return costs;

@@ -100,3 +100,22 @@ void check_records(gospa_status status, const gospa_error *error, const Dataset 
         fail("%s, row %zu: %s", data->name, data->records[error->item - 1].row, error->message);
     check(status, error, data->name);
 }
+
+static const Record *largest_record(const Dataset *data) {
+    const Record *largest = data->records;
+    for (const Record *record = largest; record < data->records + data->count; record++)
+        largest = record->graph.node_count > largest->graph.node_count ? record : largest;
+    return largest;
+}
+
+void check_pairs(gospa_status status, const gospa_error *error, const Dataset *rows,
+                 const Dataset *columns) {
+    if (status == GOSPA_ERROR_LIMIT) {
+        const Dataset *side = columns && largest_record(columns)->graph.node_count >
+                                             largest_record(rows)->graph.node_count
+                                  ? columns
+                                  : rows;
+        fail("%s, row %zu: %s", side->name, largest_record(side)->row, error->message);
+    }
+    check(status, error, NULL);
+}

@@ -58,4 +58,9 @@ void check_comparable(const Dataset *a, const Dataset *b);
 /* Like `check`, but names the row if the error is about an item of `data`. */
 void check_records(gospa_status status, const gospa_error *error, const Dataset *data);
 
+/* The same for a call on pairs of records; `columns` may be null. It names the largest record if a
+   pair is beyond a solver's limit. */
+void check_pairs(gospa_status status, const gospa_error *error, const Dataset *rows,
+                 const Dataset *columns);
+
 #endif

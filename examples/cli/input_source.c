@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define READ_BYTES 65536
+#define SAVED_MAGIC "GOSPA\r\n\x1a"
 
 static FILE *open_to_read(const char *path) {
     if (strcmp(path, "-") == 0)
@@ -58,7 +59,7 @@ static const char *refusal(Source *source) {
                "save the sheet as \"CSV UTF-8\"";
     if (begins(source, "\x1f\x8b"))
         return "this is compressed; unpack it, or pipe it in: gzip -dc FILE | gospa ... -";
-    if (begins(source, "GOSPA\r\n\x1a"))
+    if (begins(source, SAVED_MAGIC))
         return "this is a model or a file of distances, where molecules were expected";
     return NULL;
 }
@@ -104,13 +105,22 @@ double fraction_read(const Source *source) {
                : 0;
 }
 
-void *read_whole_file(const char *path, size_t *size) {
+static void *read_if_it_begins(const char *path, const char *beginning, size_t *size) {
     Source source = {.name = path, .file = open_to_read(path)};
-    while (read_more(&source))
-        continue;
+    if (read_more(&source) && begins(&source, beginning))
+        while (read_more(&source))
+            continue;
     void *bytes = source.buffer;
     *size = source.end;
     source.buffer = NULL;
     close_source(&source);
     return bytes;
+}
+
+void *read_whole_file(const char *path, size_t *size) {
+    return read_if_it_begins(path, "", size);
+}
+
+void *read_saved_file(const char *path, size_t *size) {
+    return read_if_it_begins(path, SAVED_MAGIC, size);
 }

@@ -47,4 +47,8 @@ double fraction_read(const Source *source);
 /* The whole of any file. The caller frees it. */
 void *read_whole_file(const char *path, size_t *size);
 
+/* The same for a file that gospa saved. Of any other, such as a library given in a model's place,
+   only the start is read: enough for the loader to say what is wrong. */
+void *read_saved_file(const char *path, size_t *size);
+
 #endif

@@ -179,7 +179,10 @@ char *open_table(Table *table, Source *source, int is_list, Column *columns, siz
         table->separator = BLANKS;
         give_list_header(&table->header);
     } else if (header.width == 0) {
-        return format_text("%s is empty", source->name);
+        return format_text(peek(source, MOST_LINES_ABOVE_HEADER) == EOF
+                               ? "%s is empty"
+                               : "%s has only blank rows where its header should be",
+                           source->name);
     } else {
         table->separator = header.separator;
         consume(source,

@@ -90,9 +90,9 @@ static void solve(const gospa_context *context, const gospa_metric *metric, cons
                   const Dataset *columns, double *distances) {
     gospa_graph *x = graphs_of(rows), *y = columns ? graphs_of(columns) : NULL;
     gospa_error error;
-    check(gospa_distance_matrix(context, x, rows->count, y, (columns ? columns : rows)->count,
-                                metric, distances, &error),
-          &error, NULL);
+    check_pairs(gospa_distance_matrix(context, x, rows->count, y, (columns ? columns : rows)->count,
+                                      metric, distances, &error),
+                &error, rows, columns);
     free(x);
     free(y);
 }

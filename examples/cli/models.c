@@ -142,7 +142,7 @@ Model load_model(Options *options, const char *path) {
     gospa_section mark = {.tag = KERNEL_MODEL_TAG, .version = INT32_MAX};
     gospa_error error;
     size_t size;
-    void *bytes = read_whole_file(path, &size);
+    void *bytes = read_saved_file(path, &size);
     check(gospa_sections_find(bytes, size, &mark, 1, &error), &error, path);
     Model model = {mark.version ? &kernel_learner : &molecule_learner, NULL};
     model.state = model.learner->load(options, path, bytes, size);
