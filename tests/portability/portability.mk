@@ -9,7 +9,7 @@ on-tcc: PLATFORM = CC=tcc WARNINGS='-Wall -Werror' \
 on-musl: PLATFORM = CC=musl-gcc LDLIBS='-static -lm'
 on-x86: PLATFORM = CC='gcc -m32 -idirafter /usr/include/x86_64-linux-gnu'
 on-windows: PLATFORM = CC=x86_64-w64-mingw32-gcc EXE=.exe LDLIBS=-lm EMULATOR=wine \
-    SCRIPT_SUITES='$(wildcard tests/windows*.sh)'
+    SCRIPT_SUITES=tests/test_cli_paths.sh
 on-arm: PLATFORM = CC=aarch64-linux-gnu-gcc LDLIBS='-static -lm' EMULATOR=qemu-aarch64
 
 on-windows exchange: export WINEPREFIX = $(abspath $(BUILD))/wine
