@@ -58,7 +58,7 @@ GOSPA_PRIVATE gospa_bounds gospa_count_labels(const gospa_program *program) {
 GOSPA_PRIVATE int gospa_assign_most(gospa_call *call, gospa_hungarian *matching,
                                     const gospa_program *program, double *mass) {
     size_t columns = matching->stride;
-    for (int row = 0; row < matching->rows; row++)
+    for (int row = 0; row < matching->rows && gospa_after_row(call, matching->columns); row++)
         for (int column = 0; column < matching->columns; column++) {
             size_t at =
                 (size_t)matching->row_class[row] * columns + (size_t)matching->column_class[column];

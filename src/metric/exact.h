@@ -5,8 +5,8 @@
 #include "certify.h"
 #include "simplex.h"
 
-#define GOSPA_MOST_MASSES 40000 /* pairs of classes */
-#define GOSPA_MOST_BASIS 4096
+#define GOSPA_MOST_MASSES 16384 /* pairs of classes */
+#define GOSPA_MOST_BASIS 4096   /* free masses; between molecules about a fifth are free */
 
 /* These are relative to the size of the duals. */
 #define GOSPA_FIRST_WIDENING 1e-10
@@ -38,7 +38,8 @@ GOSPA_PRIVATE int gospa_exact_new(gospa_call *call, gospa_extent extent, gospa_e
     return gospa_simplex_new(call, rows, columns, terms, capacity, &exact->simplex);
 }
 
-/* Runs to an optimum of the true slopes, with less widening each time that it mattered. */
+/* Runs to an optimum of the true slopes. It starts again from its duals if the inverse wore out,
+   and with less widening if that mattered. */
 GOSPA_PRIVATE int gospa_optimise(gospa_simplex *simplex, double unit) {
     simplex->widening = GOSPA_FIRST_WIDENING * unit;
     for (int attempt = 0; attempt < 6; attempt++) {
@@ -47,7 +48,8 @@ GOSPA_PRIVATE int gospa_optimise(gospa_simplex *simplex, double unit) {
             if (gospa_settle_duals(simplex) <= GOSPA_ZERO_DUAL * unit)
                 return 1;
             simplex->widening = GOSPA_MAX(simplex->widening / 30, GOSPA_ZERO_DUAL * unit / 10);
-        } else if (simplex->steps_left < 0 || gospa_failed(simplex->call)) {
+        } else if (simplex->steps_left < 0 || simplex->basis.order == simplex->basis.capacity ||
+                   gospa_failed(simplex->call)) {
             break;
         }
     }
@@ -88,18 +90,32 @@ GOSPA_PRIVATE void gospa_take_duals(gospa_simplex *simplex, const gospa_point *s
             simplex->dual[line] = 0;
 }
 
-/* Narrows the bounds to what the simplex method's last point proves. */
-GOSPA_PRIVATE void gospa_certify(gospa_exact *exact, gospa_bounds *bounds) {
-    const gospa_simplex *simplex = &exact->simplex;
-    size_t bytes = (size_t)simplex->lines.masses * sizeof(double);
-    double lower = gospa_certify_duals(&simplex->lines, simplex->dual, exact->trial), upper;
-    bounds->lower = GOSPA_MAX(bounds->lower, lower);
-    memcpy(exact->trial, simplex->value, bytes);
-    upper = gospa_certify_masses(&simplex->lines, exact->trial);
+/* Keeps the masses in `trial`, made feasible, if they lower the upper bound. */
+GOSPA_PRIVATE void gospa_offer_masses(gospa_exact *exact, gospa_bounds *bounds) {
+    const gospa_lines *lines = &exact->simplex.lines;
+    double upper = gospa_certify_masses(lines, exact->trial);
     if (upper < bounds->upper) {
         bounds->upper = upper;
-        memcpy(exact->mass, exact->trial, bytes);
+        memcpy(exact->mass, exact->trial, (size_t)lines->masses * sizeof(double));
     }
+}
+
+/* Narrows the bounds to what the simplex method's last point proves. Its masses are far from
+   feasible until the end, so short of that the start's may be better. */
+GOSPA_PRIVATE void gospa_certify(gospa_exact *exact, const gospa_point *start,
+                                 gospa_bounds *bounds) {
+    const gospa_simplex *simplex = &exact->simplex;
+    const gospa_program *program = simplex->lines.program;
+    double lower = gospa_certify_duals(&simplex->lines, simplex->dual, exact->trial);
+    bounds->lower = GOSPA_MAX(bounds->lower, lower);
+    memcpy(exact->trial, simplex->value, (size_t)simplex->lines.masses * sizeof(double));
+    gospa_offer_masses(exact, bounds);
+    if (exact->finished || !start)
+        return;
+    for (int i = 0, at = 0; i < program->rows; i++)
+        for (int j = 0; j < program->columns; j++, at++)
+            exact->trial[at] = start->w[at] * program->x->size[i] * program->y->size[j];
+    gospa_offer_masses(exact, bounds);
 }
 
 /* Solves a program, from a dual point if `start` is not null. Returns 0 only if cancelled. */
@@ -118,7 +134,7 @@ GOSPA_PRIVATE int gospa_solve_exactly(gospa_exact *exact, const gospa_program *p
         double optimum;
         gospa_take_duals(simplex, start);
         exact->finished = gospa_optimise(simplex, exact->unit);
-        gospa_certify(exact, bounds);
+        gospa_certify(exact, start, bounds);
         optimum = bounds->upper - program->offset;
         if (!exact->finished || !(optimum > 0 && optimum < 1e-2 * exact->unit))
             return !gospa_failed(simplex->call);

@@ -49,11 +49,13 @@ GOSPA_INLINE int gospa_place_of_pair(const gospa_program *program, int i, int j)
            program->y->class_of[program->swapped ? i : j];
 }
 
-GOSPA_PRIVATE void gospa_publish_w(gospa_explainer *explainer, const gospa_program *program,
-                                   const double *w) {
-    for (int i = 0, at = 0; i < explainer->made.x_count; i++)
-        for (int j = 0; j < explainer->made.y_count; j++)
+GOSPA_PRIVATE int gospa_publish_w(gospa_call *call, gospa_explainer *explainer,
+                                  const gospa_program *program, const double *w) {
+    int n = explainer->made.x_count, m = explainer->made.y_count;
+    for (int i = 0, at = 0; i < n && gospa_after_row(call, m); i++)
+        for (int j = 0; j < m; j++)
             explainer->w[at++] = w[gospa_place_of_pair(program, i, j)];
+    return !gospa_failed(call);
 }
 
 /* Makes a program's w the one that is explained. */
@@ -68,8 +70,7 @@ GOSPA_PRIVATE int gospa_publish(gospa_call *call, gospa_explainer *explainer,
         of_rows[node] = by_class[program->x->class_of[node]];
     for (int node = 0; node < program->y->nodes; node++)
         of_columns[node] = by_class[program->rows + program->y->class_of[node]];
-    gospa_publish_w(explainer, program, w);
-    return 1;
+    return gospa_publish_w(call, explainer, program, w);
 }
 
 /* Sets the relaxed interval and W, and with the exact solver all that is explained. */
@@ -93,7 +94,7 @@ GOSPA_PRIVATE gospa_outcome gospa_explain_relaxed(gospa_call *call, gospa_explai
         (outcome = gospa_find_w(&solvers, outcome)) == GOSPA_PAIR_FAILED)
         return outcome;
     if (asked == GOSPA_SOLVER_FAST)
-        gospa_publish_w(explainer, &solvers.program, solvers.point.w);
+        gospa_publish_w(call, explainer, &solvers.program, solvers.point.w);
     else
         gospa_publish(call, explainer, &solvers.program, solvers.point.w);
     return outcome;
@@ -112,11 +113,13 @@ GOSPA_PRIVATE const double *gospa_round_published(gospa_call *call, const gospa_
                            gospa_compare_shapes(&single[0], &single[1]) > 0, cost, program) ||
         !gospa_mapper_set(&mapper, program))
         return NULL;
-    for (int i = 0, at = 0; i < made->x_count; i++)
+    for (int i = 0, at = 0; i < made->x_count && gospa_after_row(call, made->y_count); i++)
         for (int j = 0; j < made->y_count; j++)
             w[gospa_place_of_pair(program, i, j)] = made->w[at++];
     if (gospa_is_zero(program))
         gospa_spread_mapping(program, NULL, w);
+    else if (gospa_is_assignment(program))
+        gospa_spread_assignment(call, &mapper.matching, program, w);
     else if (gospa_round_mapping(&mapper, w))
         gospa_spread_mapping(program, mapper.best, w);
     return gospa_failed(call) ? NULL : w;
@@ -197,7 +200,6 @@ GOSPA_PRIVATE int gospa_publish_mapping(gospa_call *call, gospa_explainer *expla
                                         const gospa_shape *single, const gospa_program *program,
                                         const double *w) {
     gospa_explanation *made = &explainer->made;
-    const gospa_parts *parts = &made->mapping_parts;
     int n = made->x_count, m = made->y_count;
     gospa_mapped mapped[2] = {{&single[0], GOSPA_SCRATCH(call, int, n), made->x_to_y},
                               {&single[1], GOSPA_SCRATCH(call, int, m), made->y_to_x}};
@@ -205,15 +207,13 @@ GOSPA_PRIVATE int gospa_publish_mapping(gospa_call *call, gospa_explainer *expla
     if (!mapped[0].node_of || !mapped[1].node_of ||
         !gospa_parts_of(call, program, w, &made->mapping_parts, NULL))
         return 0;
-    made->mapping_distance =
-        gospa_root(parts->node_cost + (parts->missed_cost + parts->false_cost) + parts->edge_cost,
-                   program->metric->p);
+    made->mapping_distance = gospa_parts_distance(&made->mapping_parts, program->metric->p);
     for (int side = 0; side < 2; side++)
         for (int node = 0; node < single[side].nodes; node++) {
             mapped[side].node_of[single[side].class_of[node]] = node;
             explainer->partners[side * n + node] = -1;
         }
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < n && gospa_after_row(call, m); i++)
         for (int j = 0; j < m; j++)
             if (w[gospa_place_of_pair(program, i, j)] > 0) {
                 explainer->partners[i] = j;
@@ -227,13 +227,13 @@ GOSPA_PRIVATE int gospa_publish_mapping(gospa_call *call, gospa_explainer *expla
     return !gospa_failed(call);
 }
 
-/* Each of the two distances bounds the other. */
-GOSPA_PRIVATE void gospa_reconcile(gospa_explanation *made, gospa_solver solver) {
+/* The two distances bound each other. Short of an optimum, what is explained is W's own cost. */
+GOSPA_PRIVATE void gospa_reconcile(gospa_explanation *made, double p, int optimal) {
     double rounding = (made->x_count * made->y_count + 256.0) * DBL_EPSILON;
-    double upper = made->mapping_distance * (1 + rounding);
-    if (solver == GOSPA_SOLVER_FAST) {
-        made->interval.distance = made->mapping_distance;
-        made->interval.upper = GOSPA_MAX(upper, made->interval.lower);
+    gospa_interval *interval = &made->interval;
+    if (!optimal) {
+        interval->distance = GOSPA_MAX(gospa_parts_distance(&made->parts, p), interval->lower);
+        interval->upper = interval->distance * (1 + rounding);
     }
     made->mapping_distance = GOSPA_MAX(made->mapping_distance, made->relaxed.lower);
     made->relaxed.distance = GOSPA_MIN(made->relaxed.distance, made->mapping_distance);
@@ -270,7 +270,8 @@ GOSPA_PRIVATE gospa_outcome gospa_explain_shapes(gospa_call *call, gospa_explain
         (metric->solver != GOSPA_SOLVER_EXACT &&
          !gospa_publish(call, explainer, &solvers.program, w)))
         return GOSPA_PAIR_FAILED;
-    gospa_reconcile(&explainer->made, metric->solver);
+    gospa_reconcile(&explainer->made, metric->p,
+                    metric->solver != GOSPA_SOLVER_FAST && outcome == GOSPA_PAIR_SOLVED);
     return metric->solver == GOSPA_SOLVER_FAST ? GOSPA_PAIR_SOLVED : outcome;
 }
 

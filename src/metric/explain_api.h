@@ -52,7 +52,11 @@ typedef struct gospa_explanation {
 
 /* Explains the relaxed distance, always by the exact solver, and rounds its W to a good mapping.
    With GOSPA_SOLVER_INTEGER it explains the integer distance, and W is the best mapping. At the
-   work limit it returns GOSPA_UNFINISHED, and still makes the explanation of the best W so far. */
+   work limit it returns GOSPA_UNFINISHED, and still makes the explanation of the best W so far.
+
+   The exact solver takes graphs with up to 16384 pairs of nodes, such as 128 by 128; nodes that
+   colour refinement cannot tell apart count once. The integer solver takes up to 256 nodes in a
+   graph and a million pairs of edges. Beyond that they return GOSPA_ERROR_LIMIT. */
 GOSPA_API gospa_status gospa_explain(const gospa_context *context, const gospa_graph *x,
                                      const gospa_graph *y, const gospa_metric *metric,
                                      gospa_explanation **explanation, gospa_error *error);

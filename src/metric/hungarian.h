@@ -19,6 +19,11 @@ typedef struct gospa_hungarian {
     int *reached_from, *open;
 } gospa_hungarian;
 
+/* Lets the host cancel between the rows of a matrix, if they are long. Returns whether to go on. */
+GOSPA_INLINE int gospa_after_row(gospa_call *call, int columns) {
+    return columns <= 64 || gospa_advance(call, 0);
+}
+
 /* For up to `most` rows and as many columns. */
 GOSPA_PRIVATE int gospa_hungarian_new(gospa_call *call, int most, gospa_hungarian *matching) {
     memset(matching, 0, sizeof *matching);
@@ -138,7 +143,7 @@ GOSPA_PRIVATE int gospa_match_rows(gospa_call *call, gospa_hungarian *matching) 
     for (int row = 0; row < matching->rows; row++) {
         if (matching->column_of[row] < 0)
             gospa_match_row(matching, row);
-        if (matching->columns > 256 && !gospa_advance(call, 0))
+        if (!gospa_after_row(call, matching->columns))
             return 0;
     }
     return 1;

@@ -1,6 +1,7 @@
 /* ---- The integer distance, by branch and bound ----
 
-The search is depth first. It forces a pair and then forbids it, and also forbids every pair whose
+The search is depth first. It forces a pair and then forbids it, with every pair that differs from
+it only by nodes that are alike, such as the hydrogens on one atom. It also forbids every pair whose
 reduced cost rules it out. The shares of the bound are carried along, never restored. */
 #ifndef GOSPA_METRIC_INTEGER_H
 #define GOSPA_METRIC_INTEGER_H
@@ -32,6 +33,7 @@ typedef struct gospa_integer {
     gospa_sharing sharing;
     gospa_branch *branches;
     int depth;
+    int *kin; /* for each row and then each column, the first that is alike in edges and costs */
     gospa_quarry quarry;
     double error;  /* the most that rounding moves a bound */
     double grain;  /* edge costs are multiples of this; 0 unless the labels are plain */
@@ -56,6 +58,7 @@ GOSPA_PRIVATE int gospa_integer_new(gospa_call *call, gospa_extent extent, gospa
                           "on the product is %d",
                           row_edges, column_edges, GOSPA_MOST_INTEGER_EDGES);
     integer->branches = GOSPA_SCRATCH(call, gospa_branch, nodes);
+    integer->kin = GOSPA_SCRATCH(call, int, 2 * nodes);
     return gospa_mapper_new(call, extent, &integer->mapper) &&
            gospa_sharing_new(call, extent, &integer->sharing);
 }
@@ -70,6 +73,24 @@ GOSPA_PRIVATE double gospa_weight_divisor(const gospa_shape *shape, double divis
             rest = next;
         }
     return divisor;
+}
+
+/* Sets `kin` for one graph. Node i's costs start at i * stride, and are `step` apart. */
+GOSPA_PRIVATE void gospa_find_kin(const gospa_program *program, const gospa_links *links,
+                                  int of_rows, int *kin) {
+    int nodes = of_rows ? program->rows : program->columns;
+    int others = of_rows ? program->columns : program->rows;
+    int step = of_rows ? 1 : program->columns, stride = of_rows ? program->columns : 1;
+    for (int i = 0; i < nodes; i++) {
+        kin[i] = i;
+        for (int k = 0; k < i && kin[i] == i; k++) {
+            int alike = kin[k] == k && gospa_can_exchange(links, i, k);
+            for (int l = 0; alike && l < others; l++)
+                alike =
+                    program->cost[i * stride + l * step] == program->cost[k * stride + l * step];
+            kin[i] = alike ? k : i;
+        }
+    }
 }
 
 /* No mapping's cost lies between the result and `cost`. Between plain labels a cost is so many
@@ -137,8 +158,14 @@ GOSPA_PRIVATE double gospa_tighten(gospa_integer *integer, double bound, int at_
     memset(sharing->disputes, 0, pairs * sizeof(double));
     gospa_price_forced(sharing);
     for (int step = 0, idle = 0; step < (at_root ? 200 : 15) && bound <= integer->cutoff; step++) {
-        double relaxed = gospa_relax_pairs(sharing);
+        double relaxed;
         int disputes;
+        for (int i = 0; i < sharing->pairs.rows; i++) {
+            gospa_price_row(sharing, i);
+            if (!gospa_charge_work(integer))
+                return bound;
+        }
+        relaxed = gospa_relax_pairs(sharing);
         if ((bound = GOSPA_MAX(bound, relaxed)) > integer->cutoff)
             break;
         gospa_try_mapping(integer, at_root && step % 10 == 0);
@@ -178,13 +205,21 @@ GOSPA_PRIVATE void gospa_force_pair(gospa_integer *integer, int pair, double bou
     }
 }
 
-/* Turns to the other branch of the last forced pair, and returns its bound. */
+/* Turns to the other branch of the last forced pair, and returns its bound. No better mapping holds
+   that pair beside the forced ones, and so, by symmetry, none holds an open pair of its kin. */
 GOSPA_PRIVATE double gospa_backtrack(gospa_integer *integer) {
     gospa_sharing *sharing = &integer->sharing;
     gospa_branch branch = integer->branches[--integer->depth];
+    int rows = sharing->pairs.rows, columns = sharing->pairs.columns;
+    const int *row_kin = integer->kin, *column_kin = integer->kin + rows;
+    int first_row = row_kin[branch.pair / columns],
+        first_column = column_kin[branch.pair % columns];
     while (sharing->trail_length > branch.trail_length)
         gospa_set_pair(sharing, sharing->trail[--sharing->trail_length], GOSPA_OPEN);
-    gospa_set_pair(sharing, branch.pair, GOSPA_FORBIDDEN);
+    for (int i = first_row; i < rows; i++)
+        for (int j = first_column; row_kin[i] == first_row && j < columns; j++)
+            if (column_kin[j] == first_column && sharing->state[i * columns + j] == GOSPA_OPEN)
+                gospa_set_pair(sharing, i * columns + j, GOSPA_FORBIDDEN);
     return branch.bound;
 }
 
@@ -239,6 +274,8 @@ GOSPA_PRIVATE int gospa_solve_integer(gospa_integer *integer, const gospa_progra
         return 0;
     integer->work_left = GOSPA_INTEGER_WORK * program->metric->effort;
     integer->sharing.work = integer->grain = 0;
+    gospa_find_kin(program, &mapper->overlap.x, 1, integer->kin);
+    gospa_find_kin(program, &mapper->overlap.y, 0, integer->kin + program->rows);
     if (gospa_has_plain_labels(program))
         integer->grain =
             program->lambda * gospa_weight_divisor(program->x, gospa_weight_divisor(program->y, 0));

@@ -89,18 +89,21 @@ GOSPA_PRIVATE void gospa_toggle_pair(gospa_mapper *mapper, int i, int j, int sig
 GOSPA_PRIVATE int gospa_take_mapping(gospa_mapper *mapper, const int *column_of) {
     const gospa_overlap *overlap = &mapper->overlap;
     const gospa_program *program = overlap->program;
-    for (int i = 0, pair = 0; i < overlap->rows; i++)
+    for (int i = 0, pair = 0; i < overlap->rows; i++) {
         for (int j = 0; j < overlap->columns; j++, pair++) {
             mapper->margin[pair] = program->cost[pair] - program->penalty +
                                    program->lambda * gospa_pair_strength(overlap, i, j);
             mapper->barred_until[pair] = 0;
         }
+        if (!gospa_after_row(mapper->call, overlap->columns))
+            return 0;
+    }
     for (int j = 0; j < overlap->columns; j++)
         mapper->matching.row_of[j] = -1;
     for (int i = 0; i < overlap->rows; i++) {
         if ((mapper->matching.column_of[i] = column_of[i]) >= 0)
             gospa_toggle_pair(mapper, i, column_of[i], 1);
-        if (overlap->rows > 64 && !gospa_advance(mapper->call, 0))
+        if (!gospa_after_row(mapper->call, overlap->columns))
             return 0;
     }
     return 1;
@@ -180,7 +183,7 @@ GOSPA_PRIVATE int gospa_sweep_mapping(gospa_mapper *mapper) {
             gospa_make_move(mapper, move, 0);
             idle = -1;
         }
-        if (rows > 64 && !gospa_advance(mapper->call, 0))
+        if (!gospa_after_row(mapper->call, mapper->overlap.columns))
             return 0;
     }
     return 1;
@@ -206,7 +209,7 @@ GOSPA_PRIVATE int gospa_wander(gospa_mapper *mapper) {
             above_least = 0;
             gospa_offer_mapping(mapper, mapper->matching.column_of);
         }
-        if (rows > 64 && !gospa_advance(mapper->call, 0))
+        if (!gospa_after_row(mapper->call, mapper->overlap.columns))
             return 0;
     }
     return 1;
@@ -256,7 +259,7 @@ GOSPA_PRIVATE int gospa_grow_mapping(gospa_mapper *mapper, const double *w) {
         if ((last = next) < 0)
             return 1;
         gospa_toggle_pair(mapper, last, mapper->favourite[last], 1);
-        if (rows > 64 && !gospa_advance(mapper->call, 0))
+        if (!gospa_after_row(mapper->call, mapper->overlap.columns))
             return 0;
     }
 }
@@ -264,8 +267,9 @@ GOSPA_PRIVATE int gospa_grow_mapping(gospa_mapper *mapper, const double *w) {
 /* Takes the mapping with the most of W, whose entries are each scaled at random by up to `blur`. */
 GOSPA_PRIVATE int gospa_project_mapping(gospa_mapper *mapper, const double *w, double blur) {
     int rows = mapper->overlap.rows, columns = mapper->overlap.columns;
-    for (int pair = 0; pair < rows * columns; pair++)
-        mapper->margin[pair] = -w[pair] * (1 + blur * gospa_random_unit(&mapper->random));
+    for (int i = 0; i < rows && gospa_after_row(mapper->call, columns); i++)
+        for (int pair = i * columns; pair < (i + 1) * columns; pair++)
+            mapper->margin[pair] = -w[pair] * (1 + blur * gospa_random_unit(&mapper->random));
     gospa_hungarian_set(&mapper->matching, rows, columns, mapper->margin, columns, 0);
     mapper->work += 4.0 * rows * columns;
     return gospa_match_rows(mapper->call, &mapper->matching) &&
@@ -276,8 +280,6 @@ GOSPA_PRIVATE int gospa_project_mapping(gospa_mapper *mapper, const double *w, d
    are tried at least once. Returns 0 if cancelled. */
 GOSPA_PRIVATE int gospa_round_mapping(gospa_mapper *mapper, const double *w) {
     mapper->work = 0;
-    if (mapper->overlap.rows == 0)
-        return 1;
     for (int round = 0; round < GOSPA_ROUNDS_OF_MAPPING; round++) {
         int rounded =
             round % 4 ? gospa_grow_mapping(mapper, w) : gospa_project_mapping(mapper, w, round);

@@ -102,6 +102,21 @@ GOSPA_PRIVATE int gospa_links_set(gospa_call *call, gospa_links *links, const go
     return 1;
 }
 
+/* Whether exchanging two nodes leaves every edge as it was. */
+GOSPA_PRIVATE int gospa_can_exchange(const gospa_links *links, int i, int k) {
+    if (links->loop[i] != links->loop[k] ||
+        links->start[i + 1] - links->start[i] != links->start[k + 1] - links->start[k])
+        return 0;
+    for (int a = links->start[i]; a < links->start[i + 1]; a++) {
+        const gospa_link *own = &links->link[a];
+        int b = gospa_find_link(links, k, own->to == k ? i : own->to);
+        if (b < 0 || links->link[b].weight[0] != own->weight[0] ||
+            links->link[b].weight[1] != own->weight[1])
+            return 0;
+    }
+    return 1;
+}
+
 GOSPA_PRIVATE int gospa_overlap_new(gospa_call *call, gospa_extent extent, gospa_overlap *overlap) {
     int nodes = GOSPA_MAX(extent.rows, extent.columns), links = gospa_most_links(extent, nodes);
     overlap->link_to = GOSPA_SCRATCH(call, int, nodes);

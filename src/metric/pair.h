@@ -113,6 +113,10 @@ GOSPA_PRIVATE gospa_outcome gospa_solve_relaxed(gospa_solvers *solvers, gospa_ai
     gospa_solve_exactly(&solvers->exact, program,
                         solvers->descent.has_point ? &solvers->point : NULL, &exact);
     gospa_narrow(bounds, exact);
+    /* No W costs less than the best assignment does without its edges. */
+    if (!solvers->exact.finished &&
+        gospa_solve_assignment(solvers->call, &solvers->matching, program, &exact))
+        bounds->lower = GOSPA_MAX(bounds->lower, exact.lower);
     return solvers->exact.finished || (fast && gospa_aim_is_met(program, aim, *bounds))
                ? GOSPA_PAIR_SOLVED
                : GOSPA_PAIR_UNFINISHED;

@@ -24,12 +24,22 @@ GOSPA_PRIVATE void gospa_spread_masses(const gospa_program *program, const doubl
                 mass[at] > GOSPA_TRACE ? mass[at] / (program->x->size[i] * program->y->size[j]) : 0;
 }
 
+/* Sets the W of an assignment problem, under the tie rule. */
+GOSPA_PRIVATE int gospa_spread_assignment(gospa_call *call, gospa_hungarian *matching,
+                                          const gospa_program *program, double *w) {
+    gospa_bounds bounds;
+    if (!gospa_solve_assignment(call, matching, program, &bounds) ||
+        !gospa_assign_most(call, matching, program, w))
+        return 0;
+    gospa_spread_masses(program, w, w);
+    return gospa_advance(call, 0);
+}
+
 /* Puts the last pair's W in point.w, under the tie rule unless it is the fast solver's. */
 GOSPA_PRIVATE gospa_outcome gospa_find_w(gospa_solvers *solvers, gospa_outcome outcome) {
     const gospa_program *program = &solvers->program;
     double *w = solvers->point.w;
     int ruled = outcome == GOSPA_PAIR_SOLVED;
-    gospa_bounds bounds;
     if (solvers->method == GOSPA_BY_TWINS) {
         gospa_spread_mapping(program, NULL, w);
     } else if (solvers->method == GOSPA_BY_DESCENT) {
@@ -40,10 +50,8 @@ GOSPA_PRIVATE gospa_outcome gospa_find_w(gospa_solvers *solvers, gospa_outcome o
     } else if (solvers->method == GOSPA_BY_BRANCHING) {
         ruled = ruled && gospa_break_integer_ties(&solvers->integer);
         gospa_spread_mapping(program, solvers->integer.mapper.best, w);
-    } else if ((solvers->method == GOSPA_BY_ASSIGNMENT ||
-                gospa_solve_assignment(solvers->call, &solvers->matching, program, &bounds)) &&
-               gospa_assign_most(solvers->call, &solvers->matching, program, w)) {
-        gospa_spread_masses(program, w, w);
+    } else {
+        gospa_spread_assignment(solvers->call, &solvers->matching, program, w);
     }
     if (gospa_failed(solvers->call))
         return GOSPA_PAIR_FAILED;
@@ -112,12 +120,17 @@ GOSPA_PRIVATE int gospa_parts_of(gospa_call *call, const gospa_program *program,
                 shares[program->rows + j] += a * (node + edge) / 2;
             }
         }
-        if (program->columns > 128 && !gospa_advance(call, 0))
+        if (!gospa_after_row(call, program->columns))
             return 0;
     }
     if (!gospa_is_finite(of_rows + of_columns + parts->node_cost + parts->edge_cost))
         return gospa_fail(call, GOSPA_ERROR_NUMERIC, "the costs to the power p overflow a double");
     return 1;
+}
+
+GOSPA_INLINE double gospa_parts_distance(const gospa_parts *parts, double p) {
+    double unassigned = parts->missed_cost + parts->false_cost;
+    return gospa_root(parts->node_cost + unassigned + parts->edge_cost, p);
 }
 
 GOSPA_API gospa_status gospa_parts_similarity(const gospa_parts *parts, double length,
@@ -128,10 +141,8 @@ GOSPA_API gospa_status gospa_parts_similarity(const gospa_parts *parts, double l
         gospa_fail(&call, GOSPA_ERROR_ARGUMENT, "the parts or the similarity is null");
     } else if (!gospa_is_finite(length) || length <= 0) {
         gospa_fail(&call, GOSPA_ERROR_ARGUMENT, "the length must be a finite number above 0");
-    } else if (!gospa_is_finite(parts->node_cost + parts->missed_cost + parts->false_cost +
-                                parts->edge_cost) ||
-               parts->node_cost < 0 || parts->missed_cost < 0 || parts->false_cost < 0 ||
-               parts->edge_cost < 0) {
+    } else if (!gospa_is_finite(gospa_parts_distance(parts, 1)) || parts->node_cost < 0 ||
+               parts->missed_cost < 0 || parts->false_cost < 0 || parts->edge_cost < 0) {
         gospa_fail(&call, GOSPA_ERROR_ARGUMENT, "each part must be a finite number, at least 0");
     } else {
         memset(similarity, 0, sizeof *similarity);

@@ -150,17 +150,21 @@ GOSPA_INLINE int gospa_is_forced_row(const gospa_sharing *sharing, int i) {
     return j >= 0 && sharing->state[i * sharing->pairs.columns + j] == GOSPA_FORCED;
 }
 
-/* The bound for the present shares. Completes `mapping` by the matching that gives it. */
+/* Brings the prices of a row's open pairs up to date. */
+GOSPA_INLINE void gospa_price_row(gospa_sharing *sharing, int i) {
+    int columns = sharing->pairs.columns;
+    for (int j = 0, pair = i * columns; j < columns; j++, pair++)
+        if (sharing->stale[pair] && sharing->state[pair] == GOSPA_OPEN) {
+            sharing->price[pair] = sharing->base[pair] - gospa_match_links(sharing, i, j);
+            sharing->stale[pair] = 0;
+        }
+}
+
+/* The bound for the present prices. Completes `mapping` by the matching that gives it. */
 GOSPA_PRIVATE double gospa_relax_pairs(gospa_sharing *sharing) {
     gospa_hungarian *pairs = &sharing->pairs;
     int rows = pairs->rows, columns = pairs->columns;
     double bound = sharing->forced_cost;
-    for (int i = 0, pair = 0; i < rows; i++)
-        for (int j = 0; j < columns; j++, pair++)
-            if (sharing->stale[pair] && sharing->state[pair] == GOSPA_OPEN) {
-                sharing->price[pair] = sharing->base[pair] - gospa_match_links(sharing, i, j);
-                sharing->stale[pair] = 0;
-            }
     gospa_hungarian_set(pairs, rows, columns, sharing->price, columns, 0);
     for (int i = 0; i < rows; i++)
         if (!gospa_is_forced_row(sharing, i))

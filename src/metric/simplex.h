@@ -230,7 +230,7 @@ GOSPA_PRIVATE int gospa_pivot(gospa_simplex *simplex, int line, int released, do
                          simplex->product);
     for (int row = 0; row < rows; row++) {
         int mass = row == dropped ? line : row == rows - 1 ? last : basis->mass[row];
-        int length = 0;
+        int length;
         if (fabs(simplex->product[row]) <= GOSPA_ZERO_RATE)
             continue;
         length = gospa_list_constraints(lines, mass);
@@ -262,8 +262,8 @@ GOSPA_PRIVATE int gospa_simplex_step(gospa_simplex *simplex, int line) {
     double slope = sign > 0 ? simplex->above[line] : simplex->below[line];
     double step = fabs(slope - simplex->dual[line]), pivot;
     int released = gospa_blocking_line(simplex, sign, &step), sound;
-    if (step >
-        GOSPA_NO_SLOPE / 1e50) { /* the program is feasible, so the fault is rounding noise */
+    /* The program is feasible, so a step with no end shows that the fault is rounding noise. */
+    if (step > GOSPA_NO_SLOPE / 1e50) {
         simplex->merit[line] = 0;
         gospa_rates_clear(rates);
         return 1;
