@@ -1,11 +1,10 @@
-/* gospa_mlg.h: the Multiscale Laplacian Graph kernel. Public domain or MIT; see the end of the
-file.
+/* gospa_mlg.h 1.0.0: the Multiscale Laplacian Graph kernel, a similarity between graphs that sees
+   their structure at several scales. MIT or public domain; see the end of the file.
 
-A similarity between graphs that sees their structure at several scales, for support vector
-machines, Gaussian processes and any other kernel method. From Kondor and Pan, "The Multiscale
-Laplacian Graph Kernel", NIPS 2016.
+It serves support vector machines, Gaussian processes and any other kernel method. From Kondor and
+Pan, "The Multiscale Laplacian Graph Kernel", NIPS 2016.
 
-In one C or C++ file, define GOSPA_MLG_IMPLEMENTATION before including this header. Link with -lm.
+In one C or C++ file, define GOSPA_MLG_IMPLEMENTATION before you include this. Link with -lm.
 
     #define GOSPA_MLG_IMPLEMENTATION
     #include "gospa_mlg.h"
@@ -16,37 +15,56 @@ In one C or C++ file, define GOSPA_MLG_IMPLEMENTATION before including this head
         gospa_graph graphs[3] = {{0}};
         gospa_mlg *mlg;
         gospa_error error;
-        double row[2];
-        for (int i = 0; i < 3; i++) { // a path, a ring, and a ring with a chord
+        double gram[2 * 2], row[2];
+        for (int i = 0; i < 3; i++) { // a path and a ring to fit, and a new ring with a chord
             graphs[i].node_count = 4;
             graphs[i].edge_count = 3 + i;
             graphs[i].edges = edges;
             graphs[i].labels = labels;
         }
         if (gospa_mlg_fit(NULL, graphs, 2, NULL, &mlg, &error) == GOSPA_OK &&
+            gospa_mlg_gram(NULL, mlg, gram, &error) == GOSPA_OK &&
             gospa_mlg_rows(NULL, mlg, &graphs[2], 1, row, &error) == GOSPA_OK)
-            printf("%.3f to the path, %.3f to the ring\n", row[0], row[1]);
+            printf("path to ring %.3f; new to each %.3f, %.3f\n", gram[1], row[0], row[1]);
         else
             printf("%s\n", error.message);
         gospa_mlg_free(mlg);
         return error.status != GOSPA_OK;
     }
 
-To train, give gospa_mlg_gram's matrix to your learner as a precomputed kernel. To predict, give it
-gospa_mlg_rows. For a few graphs, gospa_mlg_exact needs no fit. Set `levels` to 0 for the
-feature-space Laplacian graph kernel, FLG.
+A learner trains on the Gram matrix, as a precomputed kernel, and predicts from the rows. To
+classify with the Gaussian process of gospa.h, where classes[i] is 0 or 1 for each of the `count`
+graphs:
 
-Beside GOSPA_MLG_IMPLEMENTATION you may define:
+    gospa_gp_options options = gospa_gp_defaults();
+    gospa_gp_term term = {0};
+    options.class_count = 2;
+    term.matrix = gram;
+    gospa_gp_fit(NULL, &term, 1, classes, count, &options, &gp, &error);
+    term.matrix = rows;
+    gospa_gp_classify(NULL, gp, &term, 1, query_count, probabilities, &error);
 
-    GOSPA_THREADS   use all cores, with POSIX threads (link with -pthread) or Windows threads
-    GOSPA_NO_SIMD   leave out the AVX-512, AVX2 and NEON code that is otherwise chosen at run time
-    GOSPA_STATIC    make every function static
+For a few graphs, gospa_mlg_exact needs no fit. Set `levels` to 0 for the feature-space Laplacian
+graph kernel, FLG.
 
-This header needs no other. It also works beside gospa.h, in either order, whose molecules are
-graphs that it takes and whose Gaussian process takes its matrices. To implement both in one file,
-put these three definitions before the first. */
+Beside the implementation you may define:
+
+    GOSPA_THREADS   use all cores, on POSIX (link with -pthread) or Windows threads
+    GOSPA_NO_SIMD   no vector instructions; otherwise the best are chosen at run time
+    GOSPA_STATIC    export no symbol
+    GOSPA_API       what stands before each function, such as __declspec(dllexport)
+
+This header needs no other. It also works beside gospa.h, in either order, and takes the graphs that
+gospa_molecule_graph gives. To implement both in one file, put these definitions before the first.
+
+The declarations follow with their contracts. Nothing after them is public. This file is joined from
+the project's src/ folder, which is the place to change it. */
 #ifndef GOSPA_MLG_H
 #define GOSPA_MLG_H
+
+#define GOSPA_MLG_VERSION_MAJOR 1
+#define GOSPA_MLG_VERSION_MINOR 0
+#define GOSPA_MLG_VERSION_PATCH 0
 
 /* ==== Types that gospa.h and gospa_mlg.h share ===================================================
 
@@ -540,6 +558,8 @@ GOSPA_PRIVATE int gospa_stage(gospa_call *call, const char *name, size_t steps) 
 #ifndef GOSPA_CORE_JOBS_H
 #define GOSPA_CORE_JOBS_H
 
+#include <fenv.h>
+
 #define GOSPA_MOST_THREADS 256
 
 /* Does item `index`. `worker` is below gospa_workers and runs one item at a time, so it can select
@@ -553,6 +573,7 @@ typedef struct gospa_job {
     long count;
     long taken;   /* atomic: items */
     long started; /* atomic: our own threads */
+    fenv_t mode;  /* the calling thread's */
 } gospa_job;
 
 GOSPA_PRIVATE void gospa_work_on(void *data, int worker) {
@@ -560,6 +581,15 @@ GOSPA_PRIVATE void gospa_work_on(void *data, int worker) {
     long taken;
     while (!gospa_failed(job->call) && (taken = GOSPA_ATOMIC_ADD(&job->taken, 1L)) <= job->count)
         job->task(job->data, (size_t)(taken - 1), worker);
+}
+
+/* Another thread may round differently, as new ones do under MinGW, and give other bits. */
+GOSPA_PRIVATE void gospa_help_with(void *job, int worker) {
+    fenv_t own;
+    fegetenv(&own);
+    fesetenv(&((gospa_job *)job)->mode);
+    gospa_work_on(job, worker);
+    fesetenv(&own);
 }
 
 /* A thread that fails to start is no failure: the others take its items. */
@@ -574,7 +604,7 @@ GOSPA_PRIVATE int gospa_core_count(void) {
 }
 
 GOSPA_PRIVATE unsigned __stdcall gospa_thread_main(void *job) {
-    gospa_work_on(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
+    gospa_help_with(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
     return 0;
 }
 
@@ -600,7 +630,7 @@ GOSPA_PRIVATE int gospa_core_count(void) {
 }
 
 GOSPA_PRIVATE void *gospa_thread_main(void *job) {
-    gospa_work_on(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
+    gospa_help_with(job, (int)GOSPA_ATOMIC_ADD(&((gospa_job *)job)->started, 1L));
     return NULL;
 }
 
@@ -633,14 +663,22 @@ GOSPA_PRIVATE int gospa_workers(gospa_call *call, size_t count) {
 
 /* Runs the items in rising order of start, until all are done or the call fails. Not nestable. */
 GOSPA_PRIVATE int gospa_parallel(gospa_call *call, size_t count, gospa_task *task, void *data) {
-    gospa_job job = {call, task, data, (long)count, 0, 0};
     int workers = gospa_workers(call, count);
+    gospa_job job;
     if (count > (size_t)LONG_MAX - GOSPA_MOST_THREADS)
         return gospa_fail(call, GOSPA_ERROR_LIMIT, "too many items of work for this platform");
-    if (workers == 1)
+    job.call = call;
+    job.task = task;
+    job.data = data;
+    job.count = (long)count;
+    job.taken = job.started = 0;
+    if (workers == 1) {
         gospa_work_on(&job, 0);
-    else if (call->context.parallel_for)
-        call->context.parallel_for(call->context.user, workers, gospa_work_on, &job);
+        return !gospa_failed(call);
+    }
+    fegetenv(&job.mode);
+    if (call->context.parallel_for)
+        call->context.parallel_for(call->context.user, workers, gospa_help_with, &job);
 #ifdef GOSPA_THREADS
     else
         gospa_run_threads(&job, workers);
@@ -2729,9 +2767,9 @@ GOSPA_PRIVATE int gospa_mlg_anchor_gram(gospa_call *call, const gospa_mlg_anchor
 
 #endif /* GOSPA_MLG_ANCHORS_H */
 
-/* ---- The fitted object, and the embedding of parts and graphs under it ---- */
-#ifndef GOSPA_MLG_EMBED_H
-#define GOSPA_MLG_EMBED_H
+/* ---- What a fit keeps ---- */
+#ifndef GOSPA_MLG_OBJECT_H
+#define GOSPA_MLG_OBJECT_H
 
 /* What a fit keeps of one depth. At the top the anchors are the collection's graphs. At depth 0
    there are none, and under a label_kernel the object's labels are the samples. */
@@ -2771,6 +2809,42 @@ GOSPA_PRIVATE int gospa_mlg_label_column(const gospa_mlg *mlg, int label) {
     return low < mlg->label_count && mlg->labels[low] == label ? low : -1;
 }
 
+GOSPA_API size_t gospa_mlg_count(const gospa_mlg *mlg) {
+    return mlg ? (size_t)mlg->stages[mlg->options.levels + 1].anchors.count : 0;
+}
+
+GOSPA_API void gospa_mlg_free(gospa_mlg *mlg) {
+    if (mlg)
+        gospa_free_blocks(mlg->arena, NULL);
+}
+
+GOSPA_PRIVATE gospa_mlg *gospa_mlg_new(gospa_call *call, gospa_mlg *const *handle) {
+    gospa_mlg *made;
+    if (!handle)
+        gospa_fail(call, GOSPA_ERROR_ARGUMENT, "the place for the fitted object is null");
+    made = (gospa_mlg *)gospa_new_object(call, sizeof *made);
+    if (made)
+        made->kind = GOSPA_MLG_UNDECIDED;
+    return made;
+}
+
+/* Ends a call that makes an object, which the caller gets only if all went well. */
+GOSPA_PRIVATE gospa_status gospa_mlg_deliver(gospa_call *call, gospa_mlg *made, gospa_mlg **mlg) {
+    if (gospa_failed(call)) {
+        gospa_mlg_free(made);
+        made = NULL;
+    }
+    if (mlg)
+        *mlg = made;
+    return gospa_end(call);
+}
+
+#endif /* GOSPA_MLG_OBJECT_H */
+
+/* ---- The embedding of parts and graphs under a fitted object ---- */
+#ifndef GOSPA_MLG_EMBED_H
+#define GOSPA_MLG_EMBED_H
+
 /* One worker's memory. */
 typedef struct gospa_mlg_bench {
     double *u, *laplacian, *matrix, *factor;
@@ -2790,8 +2864,7 @@ typedef struct gospa_mlg_embed_job {
     gospa_mlg_bench *benches;
 } gospa_mlg_embed_job;
 
-/* One-hot rows, after a column for each label that the anchors lack. Returns the number of those.
- */
+/* One-hot rows, after a column for each label that the anchors lack. Returns their number. */
 GOSPA_PRIVATE int gospa_mlg_one_hot(const gospa_mlg_embed_job *job, const gospa_mlg_part *part,
                                     const gospa_mlg_bench *bench) {
     const int *labels = part->graph->labels;
@@ -2971,82 +3044,6 @@ GOSPA_PRIVATE int gospa_mlg_give_features(gospa_mlg_climb *climb, const gospa_ml
 GOSPA_PRIVATE int gospa_mlg_embedding_stage(const gospa_mlg_climb *climb) {
     size_t nodes = gospa_product((size_t)climb->node_count, (size_t)climb->options->levels + 1);
     return gospa_stage(climb->call, "embedding graphs", nodes);
-}
-
-GOSPA_API size_t gospa_mlg_count(const gospa_mlg *mlg) {
-    return mlg ? (size_t)mlg->stages[mlg->options.levels + 1].anchors.count : 0;
-}
-
-GOSPA_API void gospa_mlg_free(gospa_mlg *mlg) {
-    if (mlg)
-        gospa_free_blocks(mlg->arena, NULL);
-}
-
-GOSPA_PRIVATE gospa_mlg *gospa_mlg_new(gospa_call *call, gospa_mlg *const *handle) {
-    gospa_mlg *made;
-    if (!handle)
-        gospa_fail(call, GOSPA_ERROR_ARGUMENT, "the place for the fitted object is null");
-    made = (gospa_mlg *)gospa_new_object(call, sizeof *made);
-    if (made)
-        made->kind = GOSPA_MLG_UNDECIDED;
-    return made;
-}
-
-/* Ends a call that makes an object, which the caller gets only if all went well. */
-GOSPA_PRIVATE gospa_status gospa_mlg_deliver(gospa_call *call, gospa_mlg *made, gospa_mlg **mlg) {
-    if (gospa_failed(call)) {
-        gospa_mlg_free(made);
-        made = NULL;
-    }
-    if (mlg)
-        *mlg = made;
-    return gospa_end(call);
-}
-
-GOSPA_API gospa_status gospa_mlg_gram(const gospa_context *context, const gospa_mlg *mlg,
-                                      double *values, gospa_error *error) {
-    gospa_call call;
-    gospa_begin(&call, context, error);
-    if (mlg && values)
-        gospa_mlg_anchor_gram(&call, &mlg->stages[mlg->options.levels + 1].anchors,
-                              "comparing graphs", values);
-    else
-        gospa_fail(&call, GOSPA_ERROR_ARGUMENT,
-                   "the fitted object or the array for the values is null");
-    return gospa_end(&call);
-}
-
-GOSPA_PRIVATE void gospa_mlg_query(gospa_call *call, const gospa_mlg *mlg,
-                                   const gospa_mlg_graph *graphs, size_t count, double *values) {
-    gospa_mlg_climb climb;
-    int going = gospa_mlg_begin_climb(call, graphs, count, mlg->kind, &mlg->options, &climb) &&
-                gospa_mlg_embedding_stage(&climb);
-    while (going && gospa_mlg_step_up(&climb) && !gospa_mlg_at_top(&climb))
-        going = gospa_mlg_give_features(&climb, mlg);
-    if (!gospa_failed(call)) {
-        gospa_mlg_embed_job job = {&climb,           mlg,  NULL,   climb.graph_count,
-                                   climb.node_count, NULL, values, NULL};
-        gospa_mlg_run(&job);
-    }
-    gospa_mlg_end_climb(&climb);
-}
-
-GOSPA_API gospa_status gospa_mlg_rows(const gospa_context *context, const gospa_mlg *mlg,
-                                      const gospa_graph *queries, size_t query_count,
-                                      double *values, gospa_error *error) {
-    gospa_call call;
-    gospa_begin(&call, context, error);
-    if (mlg && (values || query_count == 0)) {
-        int kind = mlg->kind;
-        const gospa_mlg_graph *graphs = gospa_mlg_read_graphs(
-            &call, queries, query_count, GOSPA_MLG_MAX_NODES, &mlg->options, &kind);
-        if (graphs)
-            gospa_mlg_query(&call, mlg, graphs, query_count, values);
-    } else {
-        gospa_fail(&call, GOSPA_ERROR_ARGUMENT,
-                   "the fitted object or the array for the values is null");
-    }
-    return gospa_end(&call);
 }
 
 #endif /* GOSPA_MLG_EMBED_H */
@@ -3255,6 +3252,58 @@ GOSPA_API gospa_status gospa_mlg_fit(const gospa_context *context, const gospa_g
 }
 
 #endif /* GOSPA_MLG_FIT_H */
+
+/* ---- The values of a fitted kernel ---- */
+#ifndef GOSPA_MLG_QUERY_H
+#define GOSPA_MLG_QUERY_H
+
+GOSPA_API gospa_status gospa_mlg_gram(const gospa_context *context, const gospa_mlg *mlg,
+                                      double *values, gospa_error *error) {
+    gospa_call call;
+    gospa_begin(&call, context, error);
+    if (mlg && values)
+        gospa_mlg_anchor_gram(&call, &mlg->stages[mlg->options.levels + 1].anchors,
+                              "comparing graphs", values);
+    else
+        gospa_fail(&call, GOSPA_ERROR_ARGUMENT,
+                   "the fitted object or the array for the values is null");
+    return gospa_end(&call);
+}
+
+GOSPA_PRIVATE void gospa_mlg_query(gospa_call *call, const gospa_mlg *mlg,
+                                   const gospa_mlg_graph *graphs, size_t count, double *values) {
+    gospa_mlg_climb climb;
+    int going = gospa_mlg_begin_climb(call, graphs, count, mlg->kind, &mlg->options, &climb) &&
+                gospa_mlg_embedding_stage(&climb);
+    while (going && gospa_mlg_step_up(&climb) && !gospa_mlg_at_top(&climb))
+        going = gospa_mlg_give_features(&climb, mlg);
+    if (!gospa_failed(call)) {
+        gospa_mlg_embed_job job = {&climb,           mlg,  NULL,   climb.graph_count,
+                                   climb.node_count, NULL, values, NULL};
+        gospa_mlg_run(&job);
+    }
+    gospa_mlg_end_climb(&climb);
+}
+
+GOSPA_API gospa_status gospa_mlg_rows(const gospa_context *context, const gospa_mlg *mlg,
+                                      const gospa_graph *queries, size_t query_count,
+                                      double *values, gospa_error *error) {
+    gospa_call call;
+    gospa_begin(&call, context, error);
+    if (mlg && (values || query_count == 0)) {
+        int kind = mlg->kind;
+        const gospa_mlg_graph *graphs = gospa_mlg_read_graphs(
+            &call, queries, query_count, GOSPA_MLG_MAX_NODES, &mlg->options, &kind);
+        if (graphs)
+            gospa_mlg_query(&call, mlg, graphs, query_count, values);
+    } else {
+        gospa_fail(&call, GOSPA_ERROR_ARGUMENT,
+                   "the fitted object or the array for the values is null");
+    }
+    return gospa_end(&call);
+}
+
+#endif /* GOSPA_MLG_QUERY_H */
 
 /* ---- A fitted object as a file: one section, MLGK, whose layout is in docs/mlg.md ---- */
 #ifndef GOSPA_MLG_STORE_H

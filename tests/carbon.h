@@ -1,4 +1,4 @@
-/* Large aromatic skeletons, as a host's arrays. */
+/* Large carbon skeletons, as text or as a host's arrays. */
 #ifndef CARBON_H
 #define CARBON_H
 
@@ -6,6 +6,22 @@
 #include "gospa.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define FULLERENE                                                                                  \
+    "C12=C3C4=C5C6=C1C7=C8C9=C1C%10=C%11C(=C29)C3=C2C3=C4C4=C5C5=C9C6=C7C6=C7C8=C1C1=C8C%10=C%10"  \
+    "C%11=C2C2=C3C3=C4C4=C5C5=C%11C%12=C(C6=C95)C7=C1C1=C%12C5=C%11C4=C3C3=C5C(=C81)C%10=C23"
+
+/* A new string: the start, the middle so many times, and the end. */
+static inline char *repeated(const char *start, const char *middle, size_t times, const char *end) {
+    size_t at = strlen(start), size = strlen(middle);
+    char *text = (char *)malloc(at + size * times + strlen(end) + 1);
+    memcpy(text, start, at + 1);
+    for (size_t i = 0; i < times; i++, at += size)
+        memcpy(text + at, middle, size + 1);
+    memcpy(text + at, end, strlen(end) + 1);
+    return text;
+}
 
 typedef struct carbon {
     gospa_atom *atoms;

@@ -197,6 +197,24 @@ static void the_leading_dimensions_are_kept(void) {
     }
 }
 
+/* Label 1 is twice as long, but label 0 is on 99 nodes of 100. */
+static void a_frequent_neighbourhood_weighs_more(void) {
+    static const int labels[99] = {1};
+    const gospa_graph graphs[4] = {{.node_count = 1, .labels = labels + 1},
+                                   {.node_count = 1, .labels = labels},
+                                   {.node_count = 0},
+                                   {.node_count = 98, .labels = labels + 1}};
+    gospa_mlg_options options = gospa_mlg_defaults();
+    double gram[16], weight = 2;
+    options.levels = 0;
+    options.dimensions = 1;
+    options.label_kernel = heavier_on_one;
+    options.user = &weight;
+    sampled_gram(NULL, graphs, 4, &options, gram);
+    CHECK(gram[2] < 0.5);
+    CHECK_NEAR(gram[4 + 2], 1, 1e-14);
+}
+
 static void check_gram(double *gram) {
     for (int i = 0; i < GRAPHS; i++) {
         CHECK(gram[i * GRAPHS + i] == 1);
@@ -517,6 +535,7 @@ int main(void) {
     RUN(a_linear_node_kernel_equals_the_features);
     RUN(sampling_everything_is_exact);
     RUN(the_leading_dimensions_are_kept);
+    RUN(a_frequent_neighbourhood_weighs_more);
     RUN(grams_are_semidefinite_and_rows_repeat_them);
     RUN(unseen_labels_are_new_dimensions);
     RUN(the_order_of_nodes_does_not_matter);

@@ -51,12 +51,17 @@ static void tables_give_their_molecules(void) {
         {"[CH3]", COUNTS("  1  0") AT "C   0  4\n" END},
         {"[SH4].[Na].[NaH].[Fe]", COUNTS("  4  0") AT
          "S   0  0  0  0  0  4\n" AT "Na  0  0  0  0  0 15\n" AT "Na\n" AT "Fe\n" END},
+        {"[SH]1=CC=CC=C1", COUNTS("  6  6") AT
+         "S   0  0  0  0  0  4\n" AT "C\n" AT "C\n" AT "C\n" AT "C\n" AT
+         "C\n  1  2  4\n  2  3  4\n  3  4  4\n  4  5  4\n  5  6  4\n  6  1  4\n" END},
+        {"C[N+](=O)[O-]", COUNTS("  4  3") AT "C\n" AT "N   0  0  0  0  0  5\n" AT "O\n" AT
+                                              "O\n  1  2  1\n  2  3  2\n  2  4  2\n" END},
         {"Cl", COUNTS("  2  1") AT "CL\n" AT "D\n  1  2  1\n" END},
         {"[NH3]->[Cu]", COUNTS("  2  1") AT "N\n" AT "Cu\n  1  2  9\n" END},
         {"[NH3]->[Cu]", COUNTS("  2  1") AT "N   0  0  0  0  0  3\n" AT "Cu\n  1  2  9\n" END},
         {"[NH3]->[Cu]",
          COUNTS("  2  1") AT "N\n" AT "Cu\n  1  2  8\nM  SAL   1  2   1   2\nM  SDT   1 "
-                                      "MRV_COORDINATE_BOND_TYPE\nM  SED   1 1\n" END},
+                             "MRV_COORDINATE_BOND_TYPE\nM  SED   1 1\n" END},
         {"[cH+]1cc1", COUNTS("  6  6") WITH_THREE_NEIGHBOURS WITH_THREE_NEIGHBOURS AT
          "C   0  3\n" AT "H\n" AT "H\n" AT
          "H\n  1  2  4\n  2  3  4\n  3  1  4\n  1  4  1\n  2  5  1\n  3  6  1\n" END},
@@ -64,7 +69,7 @@ static void tables_give_their_molecules(void) {
         {"c1cc[nH]c1",
          COUNTS("  5  5") PYRROLE_RING PYRROLE_BONDS "M  SAL   1  1   1\nM  SED   1 IMPL_H1\n" END},
         {"CO", METHANOL3 BLOCK("COLLECTION", V30("MDLV30/STEABS ATOMS=(1 1)")) "\n" END3},
-        {"C[O-]", PAIR("70 O 0 0 0 0 ch-\nM  V30 g=-1 HCOUNT=0", "9 1 70 -\nM  V30 1") END3},
+        {"C[O-]", PAIR("70 O 0 0 0 0 ch-\nM  V30 g=-1 HCOUNT=0", "9 1 70 - \nM  V30 1") END3},
         {"C[S]", PAIR("2 S 0 0 0 0 RAD=2", "1 1 1 2") END3},
         {"C[SH3]", PAIR("2 S 0 0 0 0 VAL=4", "1 1 1 2") END3},
         {"C[S]", PAIR("2 S 0 0 0 0 VAL=-1", "1 1 1 2") END3},

@@ -1,5 +1,6 @@
 /* The SMILES reader and the rules of perception. Expected counts are RDKit's, but for the
    OpenSMILES that it lacks, and the charge of a bonded [H+], which it loses. */
+#include "carbon.h"
 #include "host.h"
 #include "molecules.h"
 
@@ -62,6 +63,9 @@ static const struct {
     {"[N]1C=CC=C1", 5, 5, 4, 0, 0},
     {"[c]1ccccc1", 6, 6, 5, 0, 6},
     {"[c+]1ccccc1", 6, 6, 5, 1, 0},
+    {"C1#CC=CC=C1", 6, 6, 4, 0, 5},
+    {"F[S-](F)(F)(F)F.C[Se-]", 8, 6, 3, -2, 0},
+    {"c1ccc2ccccccccccccccccccccccccc2c1", 30, 31, 28, 0, 6},
     {"b1ccccc1", 6, 6, 5, 0, 6},
     {"[bH]1cccccc1", 7, 7, 7, 0, 0},
     {"c1cc[te]c1", 5, 5, 4, 0, 5},
@@ -75,9 +79,7 @@ static const struct {
     {"C1=CC2=CC=CC=C(C=C1)C2", 11, 12, 10, 0, 0},
     {"c1ccccn1->[Pt]", 7, 7, 5, 0, 6},
     {"[Pt]<-[NH3]", 2, 1, 3, 0, 0},
-    {"C12=C3C4=C5C6=C1C7=C8C9=C1C%10=C%11C(=C29)C3=C2C3=C4C4=C5C5=C9C6=C7C6=C7C8=C1C1=C8C%10=C%10"
-     "C%11=C2C2=C3C3=C4C4=C5C5=C%11C%12=C(C6=C95)C7=C1C1=C%12C5=C%11C4=C3C3=C5C(=C81)C%10=C23",
-     60, 90, 0, 0, 90},
+    {FULLERENE, 60, 90, 0, 0, 90},
 };
 
 static void counts_are_rdkits_in_any_order_of_atoms(void) {
@@ -243,17 +245,6 @@ static void other_mistakes_are_too(void) {
     check_refusal("FCl(=O)=O", GOSPA_ERROR_CHEMISTRY, 2, "at most 1");
     check_refusal("C[H]C", GOSPA_ERROR_CHEMISTRY, 2, "H has 2");
     check_refusal(NULL, GOSPA_ERROR_ARGUMENT, 0, "null");
-}
-
-/* A new string: the start, the middle so many times, and the end. */
-static char *repeated(const char *start, const char *middle, size_t times, const char *end) {
-    size_t at = strlen(start), size = strlen(middle);
-    char *text = (char *)malloc(at + size * times + strlen(end) + 1);
-    memcpy(text, start, at + 1);
-    for (size_t i = 0; i < times; i++, at += size)
-        memcpy(text + at, middle, size + 1);
-    memcpy(text + at, end, strlen(end) + 1);
-    return text;
 }
 
 static gospa_status read_under_a_cap(char *smiles, int aromatic_bonds) {

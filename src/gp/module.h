@@ -19,8 +19,16 @@
 
 #include "bare.h"
 
+#include "bare_fit.h"
+
+#include "bare_predict.h"
+
+#include "bare_store.h"
+
 #include "nystrom.h"
 
 #include "links.h"
 
 #include "sparse.h"
+
+#include "sparse_fit.h"

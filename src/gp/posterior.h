@@ -189,29 +189,36 @@ GOSPA_PRIVATE double gospa_definite_share(const gospa_algebra *algebra, gospa_ma
     return 0;
 }
 
+/* Turns the lower triangle of a standardised covariance into a whole, positive definite one in the
+   targets' units. The diagonal is kept, and the rest shrinks if an indefinite kernel calls for it. */
+GOSPA_PRIVATE int gospa_finish_joint(const gospa_algebra *algebra, gospa_matrix joint, double noise,
+                                     double scale) {
+    gospa_call *call = algebra->call;
+    gospa_matrix spare = gospa_new_matrix(call, &call->scratch, joint.rows, joint.rows);
+    double share = gospa_definite_share(algebra, joint, noise, spare), units = scale * scale;
+    for (size_t i = 0; i < joint.rows; i++) {
+        gospa_row(joint, i)[i] *= units;
+        for (size_t j = 0; j < i; j++)
+            gospa_row(joint, j)[i] = gospa_row(joint, i)[j] *= share * units;
+    }
+    return !gospa_failed(call);
+}
+
 /* Turns the queries' prior covariance, whose lower triangle is read, into that of new measurements
-   of them, in the targets' units. `whitened` is what gospa_posterior_predict left in `cross`. The
-   diagonal holds the same variances; the rest shrinks if an indefinite kernel calls for that. */
+   of them, in the targets' units. `whitened` is what gospa_posterior_predict left in `cross`. */
 GOSPA_PRIVATE int gospa_posterior_joint(gospa_call *call, const gospa_posterior *posterior,
                                         const double *whitened, size_t query_count,
                                         double *covariance) {
     gospa_block *mark = call->scratch.newest;
     gospa_matrix rows = gospa_matrix_at((double *)whitened, query_count, posterior->count);
     gospa_matrix joint = gospa_matrix_at(covariance, query_count, query_count);
-    gospa_matrix spare = gospa_new_matrix(call, &call->scratch, query_count, query_count);
-    double units = posterior->scale * posterior->scale, share;
     gospa_algebra algebra;
     if (!gospa_begin_algebra(call, &algebra) ||
         !gospa_multiply(&algebra, joint, -1, rows, rows, GOSPA_PRODUCT_LOWER))
         return 0;
     for (size_t i = 0; i < query_count; i++)
         gospa_row(joint, i)[i] = gospa_sound_variance(gospa_row(joint, i)[i], posterior->noise);
-    share = gospa_definite_share(&algebra, joint, posterior->noise, spare);
-    for (size_t i = 0; i < query_count; i++) {
-        gospa_row(joint, i)[i] *= units;
-        for (size_t j = 0; j < i; j++)
-            gospa_row(joint, j)[i] = gospa_row(joint, i)[j] *= share * units;
-    }
+    gospa_finish_joint(&algebra, joint, posterior->noise, posterior->scale);
     gospa_rewind(call, &call->scratch, mark);
     return !gospa_failed(call);
 }

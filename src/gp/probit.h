@@ -10,7 +10,8 @@ The odds are raised to a power, the sharpness, that is fitted to leave-one-out m
 #include "evidence.h"
 
 #define GOSPA_WIDEST_MARGIN 30.0 /* Phi(-30) is 5e-198, which a double still holds */
-#define GOSPA_SHARPNESS_SPREAD 0.5
+#define GOSPA_SHARPNESS_SPREAD 0.5 /* of the prior on its logarithm */
+#define GOSPA_SHARPNESS_RANGE 4.0  /* of its logarithm, either way */
 
 GOSPA_INLINE double gospa_clamp(double value, double least, double most) {
     return GOSPA_MAX(least, GOSPA_MIN(value, most));
@@ -23,6 +24,11 @@ GOSPA_PRIVATE double gospa_margin(gospa_normal latent) {
 
 GOSPA_PRIVATE double gospa_log_phi(double margin) {
     return log(0.5 * erfc(-margin * 0.7071067811865476));
+}
+
+/* phi(margin) / Phi(margin): by how many deviations a latent's mean rises if it proves positive. */
+GOSPA_PRIVATE double gospa_sign_pull(double margin) {
+    return exp(-0.5 * (margin * margin + GOSPA_LOG_TWO_PI) - gospa_log_phi(margin));
 }
 
 /* The log odds of each class, from latents that lie `stride` apart. */
@@ -57,7 +63,8 @@ GOSPA_PRIVATE void gospa_class_probabilities(int class_count, double sharpness,
 GOSPA_PRIVATE double gospa_fit_sharpness(int class_count, const double *targets,
                                          const gospa_normal *left_out, size_t count) {
     /* Between two of several classes, both latents tell the same: the odds count twice. */
-    double centre = class_count > 2 ? log(0.6) : 0, low = -4, high = 4;
+    double centre = class_count > 2 ? log(0.6) : 0;
+    double low = -GOSPA_SHARPNESS_RANGE, high = GOSPA_SHARPNESS_RANGE;
     for (int round = 0; round < 14; round++) {
         double middle = (low + high) / 2, sharpness = exp(middle);
         double slope = (centre - middle) / (GOSPA_SHARPNESS_SPREAD * GOSPA_SHARPNESS_SPREAD);

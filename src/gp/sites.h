@@ -35,7 +35,7 @@ GOSPA_PRIVATE void gospa_start_sites(gospa_evidence *evidence) {
    the mean by r deviations and takes the share r (z + r) off the variance. */
 GOSPA_PRIVATE gospa_normal gospa_matching_site(gospa_normal left_out, double sign) {
     double z = sign * gospa_margin(left_out);
-    double r = exp(-0.5 * (z * z + GOSPA_LOG_TWO_PI) - gospa_log_phi(z));
+    double r = gospa_sign_pull(z);
     double shrinkage = GOSPA_MAX(r * (z + r), GOSPA_LEAST_SHRINKAGE);
     gospa_normal site;
     site.mean = left_out.mean + sign * sqrt(left_out.variance) * r / shrinkage;

@@ -1,69 +1,45 @@
 /* ---- A Gaussian process in linear time: features for what all share, links for the rest ----
 
-Linking each item to earlier ones only gives a proper joint distribution (Vecchia's). With psi an
-item's linked features, d its link's variance and t = target - b . targets_S, w has the posterior
+With psi a query's linked features, d its link's variance and P the posterior precision of w,
 
-    precision P = I + sum psi psi' / d            mean P^-1 sum psi t / d
+    mean = features . w + b . remainders_S            variance = d + psi' P^-1 psi
 
-A query is linked to all its neighbours, and its variance is d + psi' P^-1 psi. A classifier
-regresses on the signs of its latents, which all share the links and P. */
+A classifier's latents all share the links and P. */
 #ifndef GOSPA_GP_SPARSE_H
 #define GOSPA_GP_SPARSE_H
 
-#include "../core/container.h"
 #include "links.h"
-#include "sites.h"
+#include "posterior.h"
 
 #define GOSPA_SPARSE_BLOCK (4 * GOSPA_BLOCK) /* items at a time */
 
 typedef struct gospa_sparse_gp {
     gospa_items training;
     int class_count;
-    double noise;
-    double scale, offsets[GOSPA_MAX_CLASSES]; /* of each latent's targets */
-    gospa_matrix observed;                    /* standardised; a row for each latent */
+    double noise;         /* a variance; for a classifier, with that of a site */
+    double offset, scale; /* target = offset + scale * standardised */
 
-    /* What the fit finds. */
-    gospa_matrix factor;  /* of P */
-    gospa_matrix weights; /* the mean of w, for each latent */
-    double *duals;        /* of the first latent: its weights are the sum of dual * features */
+    /* What the fit finds. The matrices but the factor have a row for each latent. */
+    gospa_matrix factor;     /* of P */
+    gospa_matrix weights;    /* the mean of w */
+    gospa_matrix remainders; /* observed - features . w */
+    gospa_matrix duals;      /* w is the sum of dual * features; kept for a regression only */
     double sharpness, log_likelihood;
 } gospa_sparse_gp;
 
-GOSPA_PRIVATE int gospa_new_items(gospa_call *call, gospa_arena *arena, size_t count, size_t rank,
-                                  size_t first_local, gospa_items *items) {
-    items->count = count;
-    items->rank = rank;
-    items->first_local = first_local;
-    items->features = GOSPA_NEW(call, arena, float, gospa_product(count, rank));
-    items->own = GOSPA_NEW(call, arena, double, count);
-    return items->own != NULL;
-}
-
-/* Takes the targets of `sparse->training`, and makes room for what the fit finds. */
+/* Given `sparse->training` and its targets, makes room for what the fit finds. */
 GOSPA_PRIVATE int gospa_begin_sparse_gp(gospa_call *call, gospa_arena *arena, const double *targets,
                                         int class_count, double noise, gospa_sparse_gp *sparse) {
     size_t count = sparse->training.count, rank = sparse->training.rank;
     sparse->class_count = class_count;
     sparse->noise = noise + (class_count ? GOSPA_FIRST_SITE_VARIANCE : 0);
-    sparse->sharpness = 1;
-    sparse->observed = gospa_new_matrix(call, arena, gospa_latent_count(class_count), count);
+    sparse->scale = sparse->sharpness = 1;
     sparse->factor = gospa_new_matrix(call, arena, rank, rank);
-    sparse->weights = gospa_new_matrix(call, arena, sparse->observed.rows, rank);
-    if (!(sparse->duals = GOSPA_NEW(call, arena, double, count)))
-        return 0;
-    for (size_t c = 0; c < sparse->observed.rows; c++) {
-        double *observed = gospa_row(sparse->observed, c);
-        for (size_t i = 0; i < count; i++)
-            observed[i] = class_count ? gospa_latent_sign(class_count, c, targets[i]) : targets[i];
-        if (!gospa_measure_targets(call, observed, count, &sparse->offsets[c], &sparse->scale))
-            return 0;
-        if (class_count)
-            sparse->scale = 1;
-        for (size_t i = 0; i < count; i++)
-            observed[i] = (observed[i] - sparse->offsets[c]) / sparse->scale;
-    }
-    return 1;
+    sparse->weights = gospa_new_matrix(call, arena, gospa_latent_count(class_count), rank);
+    sparse->remainders = gospa_new_matrix(call, arena, sparse->weights.rows, count);
+    sparse->duals = gospa_new_matrix(call, arena, class_count == 0, count);
+    return sparse->duals.at &&
+           (class_count || gospa_measure_targets(call, targets, count, &sparse->offset, &sparse->scale));
 }
 
 typedef struct gospa_gather_job {
@@ -84,179 +60,61 @@ GOSPA_PRIVATE void gospa_gather_row(void *data, size_t i, int worker) {
 GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse_gp *sparse,
                                     const gospa_items *items, const gospa_item_link *links,
                                     size_t first, gospa_matrix rows) {
-    gospa_gather_job job = {&sparse->training, items->features + first * items->rank, links + first,
-                            rows};
+    gospa_gather_job job = {&sparse->training, gospa_features_of(items, first), links + first, rows};
     return gospa_share(call, 1e3 * (double)rows.rows * (double)rows.columns, rows.rows,
                        gospa_gather_row, &job);
 }
 
-/* Adds a block of items to P, to the sums for the weights, and to the log likelihood. */
-GOSPA_PRIVATE int gospa_absorb_block(const gospa_algebra *algebra, gospa_sparse_gp *sparse,
-                                     const gospa_item_link *earlier, size_t first,
-                                     gospa_matrix rows, gospa_matrix columns) {
-    if (!gospa_gather_rows(algebra->call, sparse, &sparse->training, earlier, first, rows))
-        return 0;
-    columns.columns = rows.rows;
-    for (size_t i = 0; i < rows.rows; i++) {
-        const gospa_item_link *link = &earlier[first + i];
-        double *row = gospa_row(rows, i), scale = 1 / sqrt(link->variance);
-        for (size_t c = 0; c < sparse->observed.rows; c++) {
-            const double *observed = gospa_row(sparse->observed, c);
-            double rest = observed[first + i] - gospa_linked_value(link, observed);
-            gospa_add_scaled(algebra->vectors, rest / link->variance, row,
-                             gospa_row(sparse->weights, c), rows.columns);
-            sparse->log_likelihood -=
-                0.5 * (rest * rest / link->variance + log(link->variance) + GOSPA_LOG_TWO_PI);
-        }
-        for (size_t f = 0; f < rows.columns; f++)
-            gospa_row(columns, f)[i] = scale * row[f];
-    }
-    return gospa_multiply(algebra, sparse->factor, 1, columns, columns, GOSPA_PRODUCT_LOWER) &&
-           gospa_advance(algebra->call, (long)rows.rows);
-}
-
-GOSPA_PRIVATE int gospa_solve_weights(const gospa_algebra *algebra, gospa_sparse_gp *sparse) {
-    size_t rank = sparse->training.rank;
-    for (size_t f = 0; f < rank; f++)
-        gospa_row(sparse->factor, f)[f] += 1;
-    if (!gospa_cholesky(algebra, sparse->factor))
-        return gospa_fail(algebra->call, GOSPA_ERROR_NUMERIC, "the features overflow");
-    for (size_t c = 0; c < sparse->weights.rows; c++) {
-        double *weights = gospa_row(sparse->weights, c);
-        gospa_solve_forward(algebra->vectors, sparse->factor, weights);
-        sparse->log_likelihood += 0.5 * (gospa_dot(algebra->vectors, weights, weights, rank) -
-                                         gospa_log_determinant(sparse->factor));
-        gospa_solve_backward(algebra->vectors, sparse->factor, weights);
-    }
-    return 1;
-}
-
-GOSPA_PRIVATE double gospa_dot_floats(const float *a, const double *b, size_t count) {
-    double sum = 0;
-    for (size_t k = 0; k < count; k++)
-        sum += a[k] * b[k];
-    return sum;
-}
-
-/* What the features leave of a training item's first latent. */
-GOSPA_PRIVATE double gospa_remainder(const gospa_sparse_gp *sparse, size_t i) {
-    size_t rank = sparse->training.rank;
-    return sparse->observed.at[i] -
-           gospa_dot_floats(sparse->training.features + i * rank, sparse->weights.at, rank);
-}
-
-/* The remainders times their inverse covariance, B' D^-1 B. */
-GOSPA_PRIVATE int gospa_find_duals(gospa_call *call, gospa_sparse_gp *sparse,
-                                   const gospa_item_link *earlier) {
-    double *remainders = GOSPA_SCRATCH(call, double, sparse->training.count);
-    for (size_t i = 0; remainders && i < sparse->training.count; i++) {
-        const gospa_item_link *link = &earlier[i];
-        remainders[i] = gospa_remainder(sparse, i);
-        sparse->duals[i] = (remainders[i] - gospa_linked_value(link, remainders)) / link->variance;
-        for (size_t k = 0; k < link->count; k++)
-            sparse->duals[link->items[k]] -= link->weights[k] * sparse->duals[i];
-    }
-    return remainders != NULL;
-}
-
-/* Predicts as many items from `first` on as there are rows, in standard units but with the offsets.
-   Latent c of item i goes to latents[c * items->count + i]. The rows get L^-1 psi, for L L' = P. */
-GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra,
-                                          const gospa_sparse_gp *sparse, const gospa_items *items,
-                                          const gospa_item_link *links, size_t first,
-                                          gospa_matrix rows, gospa_normal *latents) {
-    if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows))
-        return 0;
-    for (size_t c = 0; c < sparse->observed.rows; c++)
-        for (size_t i = 0; i < rows.rows; i++)
-            latents[c * items->count + first + i].mean =
-                sparse->offsets[c] / sparse->scale +
-                gospa_linked_value(&links[first + i], gospa_row(sparse->observed, c)) +
-                gospa_dot(algebra->vectors, gospa_row(rows, i), gospa_row(sparse->weights, c),
-                          rows.columns);
-    if (!gospa_solve_rows(algebra, sparse->factor, rows))
+/* The variances of as many items from `first` on as there are rows. Those get L^-1 psi, for
+   L L' = P. Latent c of item i is latents[c * items->count + i]. */
+GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
+                                         const gospa_items *items, const gospa_item_link *links,
+                                         size_t first, gospa_matrix rows, gospa_normal *latents) {
+    if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows) ||
+        !gospa_solve_rows(algebra, sparse->factor, rows))
         return 0;
     for (size_t i = 0; i < rows.rows; i++) {
         const double *row = gospa_row(rows, i);
         double variance =
             links[first + i].variance + gospa_dot(algebra->vectors, row, row, rows.columns);
-        for (size_t c = 0; c < sparse->observed.rows; c++)
+        for (size_t c = 0; c < sparse->weights.rows; c++)
             latents[c * items->count + first + i].variance = variance;
     }
     return 1;
 }
 
-/* Takes an item's own target out of its prediction. Its link to all its neighbours holds what it
-   alone says of w, so with leverage h = psi' P^-1 psi / d the error and d both grow by 1/(1 - h).
-   P came from other links, so h can be a little off: the variance is held to what the prior has. */
-GOSPA_PRIVATE void gospa_leave_linked_out(const gospa_sparse_gp *sparse,
-                                          const gospa_item_link *link, size_t i,
-                                          gospa_normal *latents) {
-    const gospa_items *training = &sparse->training;
-    const float *features = training->features + i * training->rank;
-    double prior = link->variance, kept = 2 - latents[i].variance / link->variance;
-    for (size_t f = 0; f < training->rank; f++)
-        prior += (double)features[f] * features[f];
-    kept = GOSPA_MAX(kept, link->variance / prior);
-    for (size_t c = 0; c < sparse->observed.rows; c++) {
-        gospa_normal *latent = &latents[c * training->count + i];
-        double target = gospa_row(sparse->observed, c)[i] + sparse->offsets[c] / sparse->scale;
-        latent->mean = target - (target - latent->mean) / kept;
-        latent->variance = link->variance / kept;
+/* The queries' latents, in standard units and with the noise. `whitened` has a row for each. */
+GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
+                                          const gospa_items *queries, const gospa_item_link *links,
+                                          gospa_matrix whitened, gospa_normal *latents) {
+    if (!gospa_linked_variances(algebra, sparse, queries, links, 0, whitened, latents))
+        return 0;
+    for (size_t c = 0; c < sparse->weights.rows; c++) {
+        for (size_t i = 0; i < queries->count; i++, latents++) {
+            latents->mean = gospa_dot_floats(gospa_features_of(queries, i),
+                                             gospa_row(sparse->weights, c), queries->rank) +
+                            gospa_linked_value(&links[i], gospa_row(sparse->remainders, c));
+            if (sparse->class_count) /* a site's variance is no part of a new item's */
+                latents->variance -= GOSPA_FIRST_SITE_VARIANCE;
+            if (!gospa_is_finite(sparse->scale * (fabs(latents->mean) + latents->variance)))
+                return gospa_fail(algebra->call, GOSPA_ERROR_NUMERIC, "a prediction overflows");
+        }
     }
-}
-
-/* Fits a sparse process that has been begun, and predicts each training item from the others.
-   `links` gets their links. */
-GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
-                                      gospa_neighbour_finder *find, void *data,
-                                      gospa_item_link *links, gospa_normal *left_out) {
-    gospa_block *mark = call->scratch.newest;
-    const gospa_items *training = &sparse->training;
-    size_t count = training->count, block = GOSPA_MIN(count, GOSPA_SPARSE_BLOCK);
-    gospa_matrix rows = gospa_new_matrix(call, &call->scratch, block, training->rank);
-    gospa_matrix columns = gospa_new_matrix(call, &call->scratch, training->rank, block);
-    gospa_item_link *earlier = GOSPA_SCRATCH(call, gospa_item_link, count);
-    gospa_linker linker = gospa_linker_for(call, training, training, sparse->noise, find, data);
-    gospa_algebra algebra;
-    if (!earlier || !gospa_begin_algebra(call, &algebra))
-        return 0;
-    linker.links = links;
-    linker.earlier = earlier;
-    if (!gospa_stage(call, "linking neighbours", count) || !gospa_link_items(&linker) ||
-        !gospa_stage(call, "solving the sparse model", 2 * count))
-        return 0;
-    for (size_t first = 0; first < count; first += block)
-        if (!gospa_absorb_block(&algebra, sparse, earlier, first,
-                                gospa_submatrix(rows, 0, 0, count - first, SIZE_MAX), columns))
-            return 0;
-    if (!gospa_solve_weights(&algebra, sparse) || !gospa_find_duals(call, sparse, earlier))
-        return 0;
-    for (size_t first = 0; first < count; first += block)
-        if (!gospa_sparse_gp_predict(&algebra, sparse, training, links, first,
-                                     gospa_submatrix(rows, 0, 0, count - first, SIZE_MAX),
-                                     left_out) ||
-            !gospa_advance(call, (long)block))
-            return 0;
-    for (size_t i = 0; i < count; i++)
-        gospa_leave_linked_out(sparse, &links[i], i, left_out);
-    gospa_rewind(call, &call->scratch, mark);
     return 1;
 }
 
 /* Turns the lower triangle of the queries' local kernel into the covariance of measurements of
    them, in the targets' units. The errors of their links are taken to be correlated as their
-   remainders are, which keeps it positive definite. `whitened` is from gospa_sparse_gp_predict. */
+   remainders are. `whitened` is from gospa_sparse_gp_predict. */
 GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
                                         const gospa_items *queries, const gospa_item_link *links,
                                         gospa_matrix whitened, gospa_matrix joint) {
     gospa_call *call = algebra->call;
-    size_t count = queries->count, rank = queries->rank;
-    gospa_matrix local = gospa_new_matrix(call, &call->scratch, count, rank - queries->first_local);
-    double *shares = GOSPA_SCRATCH(call, double, count), units = sparse->scale * sparse->scale;
+    size_t count = queries->count, first = queries->first_local;
+    gospa_matrix local = gospa_new_matrix(call, &call->scratch, count, queries->rank - first);
+    double *shares = GOSPA_SCRATCH(call, double, count);
     for (size_t i = 0; shares && i < count; i++)
-        gospa_add_floats(1, queries->features + i * rank + queries->first_local,
-                         gospa_row(local, i), local.columns);
+        gospa_add_floats(1, gospa_features_of(queries, i) + first, gospa_row(local, i), local.columns);
     if (!shares || !gospa_multiply(algebra, joint, -1, local, local, GOSPA_PRODUCT_LOWER))
         return 0;
     for (size_t i = 0; i < count; i++) {
@@ -266,34 +124,38 @@ GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gosp
             row[j] *= shares[i] * shares[j];
         row[i] = links[i].variance;
     }
-    if (!gospa_multiply(algebra, joint, 1, whitened, whitened, GOSPA_PRODUCT_LOWER))
-        return 0;
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j <= i; j++)
-            gospa_row(joint, j)[i] = gospa_row(joint, i)[j] = units * gospa_row(joint, i)[j];
-    return 1;
+    return gospa_multiply(algebra, joint, 1, whitened, whitened, GOSPA_PRODUCT_LOWER) &&
+           gospa_finish_joint(algebra, joint, sparse->noise, sparse->scale);
 }
 
-/* What the fit found; docs/large-sets.md has the layout. */
+/* The bytes that the next two put and get; docs/large-sets.md has the layout. */
+GOSPA_PRIVATE uint64_t gospa_sparse_gp_bytes(uint64_t count, uint64_t rank, int class_count) {
+    return 8 * (1 + gospa_latent_count(class_count) * (rank + count) + (class_count ? 0 : count) +
+                rank * (rank + 1) / 2);
+}
+
 GOSPA_PRIVATE void gospa_put_sparse_gp(gospa_writer *writer, const gospa_sparse_gp *sparse) {
+    const gospa_matrix parts[] = {sparse->weights, sparse->remainders, sparse->duals};
     gospa_put_doubles(writer, &sparse->sharpness, 1);
-    for (size_t c = 0; c < sparse->weights.rows; c++)
-        gospa_put_doubles(writer, gospa_row(sparse->weights, c), sparse->weights.columns);
-    gospa_put_doubles(writer, sparse->duals, sparse->training.count);
+    for (size_t k = 0; k < GOSPA_COUNT_OF(parts); k++)
+        for (size_t c = 0; c < parts[k].rows; c++)
+            gospa_put_doubles(writer, gospa_row(parts[k], c), parts[k].columns);
     for (size_t f = 0; f < sparse->factor.rows; f++)
         gospa_put_doubles(writer, gospa_row(sparse->factor, f), f + 1);
 }
 
 /* Into a sparse process that has been begun. */
 GOSPA_PRIVATE int gospa_get_sparse_gp(gospa_reader *reader, gospa_sparse_gp *sparse) {
-    int positive = gospa_get_doubles(reader, &sparse->sharpness, 1) && sparse->sharpness > 0;
-    for (size_t c = 0; c < sparse->weights.rows; c++)
-        gospa_get_doubles(reader, gospa_row(sparse->weights, c), sparse->weights.columns);
-    gospa_get_doubles(reader, sparse->duals, sparse->training.count);
-    for (size_t f = 0; positive && f < sparse->factor.rows; f++)
-        positive = gospa_get_doubles(reader, gospa_row(sparse->factor, f), f + 1) &&
-                   gospa_row(sparse->factor, f)[f] > 0;
-    return positive || gospa_damaged(reader, "a variance is not positive");
+    const gospa_matrix parts[] = {sparse->weights, sparse->remainders, sparse->duals};
+    int sound = gospa_get_doubles(reader, &sparse->sharpness, 1) && sparse->sharpness > 0 &&
+                sparse->sharpness < exp(GOSPA_SHARPNESS_RANGE);
+    for (size_t k = 0; k < GOSPA_COUNT_OF(parts); k++)
+        for (size_t c = 0; c < parts[k].rows; c++)
+            gospa_get_doubles(reader, gospa_row(parts[k], c), parts[k].columns);
+    for (size_t f = 0; sound && f < sparse->factor.rows; f++)
+        sound = gospa_get_doubles(reader, gospa_row(sparse->factor, f), f + 1) &&
+                gospa_row(sparse->factor, f)[f] > 0;
+    return sound || gospa_damaged(reader, "a variance or the sharpness is out of range");
 }
 
 #endif /* GOSPA_GP_SPARSE_H */

@@ -231,10 +231,9 @@ GOSPA_PRIVATE int gospa_publish_mapping(gospa_call *call, gospa_explainer *expla
 GOSPA_PRIVATE void gospa_reconcile(gospa_explanation *made, double p, int optimal) {
     double rounding = (made->x_count * made->y_count + 256.0) * DBL_EPSILON;
     gospa_interval *interval = &made->interval;
-    if (!optimal) {
-        interval->distance = GOSPA_MAX(gospa_parts_distance(&made->parts, p), interval->lower);
-        interval->upper = interval->distance * (1 + rounding);
-    }
+    double of_w = GOSPA_MAX(gospa_parts_distance(&made->parts, p), interval->lower);
+    interval->distance = optimal ? interval->distance : of_w;
+    interval->upper = optimal ? GOSPA_MAX(interval->upper, of_w) : of_w * (1 + rounding);
     made->mapping_distance = GOSPA_MAX(made->mapping_distance, made->relaxed.lower);
     made->relaxed.distance = GOSPA_MIN(made->relaxed.distance, made->mapping_distance);
 }

@@ -5,6 +5,7 @@
 #include "full.h"
 #include "landmark_fit.h"
 #include "landmark_predict.h"
+#include "landmark_store.h"
 
 #define GOSPA_USUAL_LANDMARKS 256
 

@@ -2,13 +2,13 @@
 #ifndef GOSPA_MODEL_LANDMARK_PREDICT_H
 #define GOSPA_MODEL_LANDMARK_PREDICT_H
 
-#include "landmarks.h"
+#include "landmark_features.h"
 
 typedef struct gospa_inquiry {
     gospa_algebra algebra;
     const gospa_model *model;
     const gospa_landmarks *state;
-    gospa_model part; /* the model's terms on counts */
+    gospa_model part; /* its gospa_local_part */
     const gospa_set *queries;
     gospa_items items;
     gospa_vicinity vicinity;
@@ -22,13 +22,13 @@ GOSPA_PRIVATE void gospa_credit_molecules(const gospa_inquiry *inquiry, size_t i
     const gospa_item_link *link = &inquiry->links[i];
     size_t rank = sparse->training.rank;
     memset(room, 0, rank * sizeof *room);
-    gospa_add_floats(sparse->scale, inquiry->items.features + i * rank, room, rank);
+    gospa_add_floats(sparse->scale, gospa_features_of(&inquiry->items, i), room, rank);
     for (size_t j = 0; j < sparse->training.count; j++)
         shares[j] =
-            sparse->duals[j] * gospa_dot_floats(sparse->training.features + j * rank, room, rank);
+            sparse->duals.at[j] * gospa_dot_floats(gospa_features_of(&sparse->training, j), room, rank);
     for (size_t k = 0; k < link->count; k++)
         shares[link->items[k]] +=
-            sparse->scale * link->weights[k] * gospa_remainder(sparse, (size_t)link->items[k]);
+            sparse->scale * link->weights[k] * sparse->remainders.at[link->items[k]];
 }
 
 /* Each term on counts between query i and the index's molecules, dotted with their weights. */
@@ -63,16 +63,16 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
     size_t first = training->first_local, count = training->rank - first;
     double beta[GOSPA_NEIGHBOURS];
     gospa_item_link link;
-    gospa_matrix factor = gospa_factor_remainders(linker, i, 0, &link);
+    gospa_matrix factor = gospa_factor_remainders(linker, i, 0, 0, &link);
     gospa_set neighbours;
     for (size_t k = 0; k < link.count; k++)
-        beta[k] = gospa_remainder(&state->sparse, (size_t)link.items[k]);
+        beta[k] = state->sparse.remainders.at[link.items[k]];
     gospa_solve_vector(linker->vectors, gospa_submatrix(factor, 0, 0, link.count, link.count),
                        beta);
     memcpy(room, state->sparse.weights.at + first, count * sizeof *room);
     for (size_t k = 0; k < link.count; k++)
         gospa_add_floats(-beta[k],
-                         training->features + (size_t)link.items[k] * training->rank + first, room,
+                         gospa_features_of(training, (size_t)link.items[k]) + first, room,
                          count);
     gospa_solve_backward(linker->vectors, state->anchors.factor, room);
     if (!gospa_subset(call, &call->scratch, &inquiry->model->training, link.items, link.count,
@@ -85,25 +85,30 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
     return 1;
 }
 
+GOSPA_PRIVATE void gospa_credit_terms(gospa_inquiry *inquiry, const gospa_linker *linker, size_t i,
+                                      double *room, double *shares) {
+    const gospa_sparse_gp *sparse = &inquiry->state->sparse;
+    size_t landmarks = inquiry->state->landmarks.set.count;
+    memset(shares, 0, (size_t)inquiry->model->term_count * sizeof *shares);
+    shares[0] = sparse->scale * gospa_dot_floats(gospa_features_of(&inquiry->items, i),
+                                                 sparse->weights.at, landmarks);
+    if (inquiry->model->options.kernel == GOSPA_KERNEL_GOSPA)
+        shares[0] += sparse->scale * gospa_linked_value(&inquiry->links[i], sparse->remainders.at);
+    else
+        gospa_credit_count_terms(inquiry, linker, i, room, shares + (landmarks > 0));
+}
+
 GOSPA_PRIVATE int gospa_give_credit(gospa_inquiry *inquiry, const gospa_linker *linker,
                                     const gospa_predict_options *arrays) {
-    const gospa_sparse_gp *sparse = &inquiry->state->sparse;
+    const gospa_items *training = &inquiry->state->sparse.training;
     gospa_call *call = inquiry->algebra.call;
-    size_t rank = sparse->training.rank, landmarks = sparse->training.first_local;
     size_t terms = (size_t)inquiry->model->term_count;
-    double *room = GOSPA_SCRATCH(call, double, rank);
+    double *room = GOSPA_SCRATCH(call, double, training->rank);
     for (size_t i = 0; room && i < inquiry->items.count && gospa_advance(call, 0); i++) {
-        double *shares = arrays->by_term ? arrays->by_term + i * terms : NULL;
         if (arrays->by_molecule)
-            gospa_credit_molecules(inquiry, i, room,
-                                   arrays->by_molecule + i * sparse->training.count);
-        if (!shares)
-            continue;
-        memset(shares, 0, terms * sizeof *shares);
-        shares[0] = sparse->scale * gospa_dot_floats(inquiry->items.features + i * rank,
-                                                     sparse->weights.at, landmarks);
-        if (rank > landmarks)
-            gospa_credit_count_terms(inquiry, linker, i, room, shares + (landmarks > 0));
+            gospa_credit_molecules(inquiry, i, room, arrays->by_molecule + i * training->count);
+        if (arrays->by_term)
+            gospa_credit_terms(inquiry, linker, i, room, arrays->by_term + i * terms);
     }
     return !gospa_failed(call);
 }
@@ -111,13 +116,28 @@ GOSPA_PRIVATE int gospa_give_credit(gospa_inquiry *inquiry, const gospa_linker *
 GOSPA_PRIVATE int gospa_give_covariance(const gospa_inquiry *inquiry, gospa_matrix whitened,
                                         double *covariance) {
     size_t count = inquiry->items.count;
-    memset(covariance, 0, count * count * sizeof *covariance);
-    return (inquiry->state->anchors.set.count == 0 ||
-            gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries,
-                                 covariance)) &&
+    return gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries, covariance) &&
            gospa_sparse_gp_joint(&inquiry->algebra, &inquiry->state->sparse, &inquiry->items,
-                                 inquiry->links, whitened,
-                                 gospa_matrix_at(covariance, count, count));
+                                 inquiry->links, whitened, gospa_matrix_at(covariance, count, count));
+}
+
+/* If training molecules have this key, the first of them is the nearest, as in a full model. */
+GOSPA_PRIVATE void gospa_prefer_identical(const gospa_inquiry *inquiry, uint64_t key,
+                                          gospa_verdict *verdict) {
+    const gospa_set *training = &inquiry->model->training;
+    const int *by_key = inquiry->state->by_key;
+    size_t low = 0, high = training->count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (training->keys[by_key[middle]] < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (training->keys[by_key[low]] == key) {
+        verdict->nearest = (size_t)by_key[low];
+        verdict->nearest_distance = 0;
+    }
 }
 
 /* Describes the queries, links them to their neighbours and names the nearest of each. */
@@ -140,12 +160,10 @@ GOSPA_PRIVATE int gospa_place_queries(gospa_inquiry *inquiry, const gospa_memo *
         !gospa_begin_vicinity(call, model, &inquiry->part, queries, verdicts, &inquiry->vicinity) ||
         !gospa_link_items(linker))
         return 0;
-    /* Without counts there is no search, but a training molecule is still known again. */
-    for (size_t i = 0; !inquiry->vicinity.environments && i < queries->count; i++)
-        for (size_t j = model->training.count; j-- > 0;)
-            if (model->training.keys[j] == queries->keys[i])
-                verdicts[i].nearest = j;
-    return gospa_settle_nearest(call, model, queries, distances, verdicts);
+    gospa_prefer_nearer_landmarks(&inquiry->vicinity, distances);
+    for (size_t i = 0; i < queries->count; i++)
+        gospa_prefer_identical(inquiry, queries->keys[i], &verdicts[i]);
+    return 1;
 }
 
 GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *model,
@@ -155,17 +173,17 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
     const gospa_landmarks *state = (const gospa_landmarks *)model->state;
     const gospa_sparse_gp *sparse = &state->sparse;
     size_t count = queries->count;
-    gospa_normal *latents = GOSPA_SCRATCH(call, gospa_normal, count * sparse->observed.rows);
+    gospa_normal *latents = GOSPA_SCRATCH(call, gospa_normal, count * sparse->weights.rows);
     gospa_matrix rows = gospa_new_matrix(call, &call->scratch, count, sparse->training.rank);
     gospa_inquiry inquiry;
     gospa_linker linker;
     inquiry.model = model;
     inquiry.state = state;
-    inquiry.part = gospa_counts_part(model);
+    inquiry.part = gospa_local_part(model);
     inquiry.queries = queries;
     if (!gospa_begin_algebra(call, &inquiry.algebra) ||
         !gospa_place_queries(&inquiry, arrays->memo, verdicts, &linker) ||
-        !gospa_sparse_gp_predict(&inquiry.algebra, sparse, &inquiry.items, inquiry.links, 0, rows,
+        !gospa_sparse_gp_predict(&inquiry.algebra, sparse, &inquiry.items, inquiry.links, rows,
                                  latents))
         return 0;
     for (size_t i = 0; i < count; i++) {
@@ -175,7 +193,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
         if (arrays->probabilities)
             memcpy(arrays->probabilities + i * classes, probabilities, classes * sizeof(double));
     }
-    gospa_stretch_by_vicinity(model, &inquiry.vicinity, inquiry.links);
+    gospa_stretch_by_vicinity( &inquiry.vicinity, inquiry.links);
     return (!(arrays->by_term || arrays->by_molecule) ||
             gospa_give_credit(&inquiry, &linker, arrays)) &&
            (!arrays->covariance || gospa_give_covariance(&inquiry, rows, arrays->covariance));

@@ -31,13 +31,23 @@
 
 #include "full.h"
 
+#include "similar.h"
+
 #include "vicinity.h"
 
 #include "landmarks.h"
 
+#include "landmark_features.h"
+
+#include "landmark_samples.h"
+
+#include "landmark_tuning.h"
+
 #include "landmark_fit.h"
 
 #include "landmark_predict.h"
+
+#include "landmark_store.h"
 
 #include "engines.h"
 

@@ -11,7 +11,7 @@ typedef struct gospa_set {
     size_t count;
     const gospa_molecule **molecules;
     gospa_shape *shapes;
-    gospa_profile *profiles; /* all zeros if the kernel has no term on counts */
+    gospa_profile *profiles; /* all zeros for a full model on the paper's kernel */
     uint64_t *keys;          /* equal for identical molecules */
     size_t *numbers;         /* by which the host's memo knows them */
 } gospa_set;
@@ -43,7 +43,7 @@ GOSPA_PRIVATE int gospa_set_add(gospa_call *call, gospa_arena *arena, gospa_set 
                          &set->shapes[i]) ||
         !gospa_skeleton_new(call, molecule, &skeleton))
         return 0;
-    if (options->kernel != GOSPA_KERNEL_GOSPA &&
+    if ((options->kernel != GOSPA_KERNEL_GOSPA || options->landmarks > 0) &&
         !gospa_profile_new(call, arena, &skeleton, &set->profiles[i]))
         return 0;
     set->molecules[i] = molecule;

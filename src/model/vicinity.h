@@ -1,47 +1,35 @@
-/* ---- A molecule's neighbours in a large set, and the terms on counts among them ----
+/* ---- A molecule's neighbours in a large set: the nearest of them, and the kernel among them ----
 
-The search reads a fixed number of postings, so its time does not grow with the set. It starts from
-the rarest environments, which are those that a model of low rank knows least about. */
+The neighbours are the most similar training molecules, and the distance is solved to the first few.
+Terms on counts are cheap, so they are kept among all the neighbours. The paper's kernel needs a
+distance for each pair, so it is kept among the closest alone. */
 #ifndef GOSPA_MODEL_VICINITY_H
 #define GOSPA_MODEL_VICINITY_H
 
-#include "../gp/links.h"
+#include "similar.h"
 #include "state.h"
 
-#ifndef GOSPA_POSTINGS_READ
-#define GOSPA_POSTINGS_READ ((size_t)16384)
-#endif
+#define GOSPA_CLOSEST 8            /* neighbours, under the paper's kernel */
+#define GOSPA_TRIED_FOR_CLOSEST 16 /* distances from which those are chosen */
+#define GOSPA_TRIED_FOR_NEAREST 6  /* distances, under the hybrid */
 
 /* One worker's memory. */
 typedef struct gospa_scout {
-    float *products; /* with each training molecule; zeros between searches */
-    int *met;        /* the molecules whose product is not 0 */
-    gospa_profile profiles[GOSPA_NEIGHBOURS + 1];
-    gospa_index index; /* of those */
+    gospa_seeker seeker;
+    gospa_solvers solvers;
+    gospa_profile profiles[GOSPA_NEIGHBOURS + 1]; /* the neighbours, then the molecule */
+    gospa_index index;                            /* of those */
 } gospa_scout;
 
 typedef struct gospa_vicinity {
-    const gospa_set *training, *molecules; /* the same in a fit, where none is its own neighbour */
-    const gospa_index *environments;       /* of the training set; null for no terms on counts */
-    gospa_mixture mixture;                 /* those terms */
-    const double *parameters;
-    gospa_verdict *verdicts; /* get the most similar neighbour, if there is one */
-    float *similarities;     /* GOSPA_NEIGHBOURS for each molecule, in the order of its link */
+    const gospa_model *model;
+    const gospa_set *molecules; /* in a fit, the training set, and none is its own neighbour */
+    gospa_mixture mixture;      /* the terms that are kept among neighbours */
+    const double *parameters;   /* of those */
+    gospa_verdict *verdicts;    /* get the nearest neighbour */
+    float *similarities;        /* GOSPA_NEIGHBOURS for each molecule, in the order of its link */
     gospa_scout *scouts;
 } gospa_vicinity;
-
-/* An index of a set's environments alone, a small part of one of all families. */
-GOSPA_PRIVATE int gospa_index_environments(gospa_call *call, gospa_arena *arena,
-                                           const gospa_set *set, gospa_index *index) {
-    gospa_profile *profiles = GOSPA_NEW(call, arena, gospa_profile, set->count);
-    for (size_t i = 0; profiles && i < set->count; i++) {
-        profiles[i] = set->profiles[i];
-        for (int family = 0; family <= GOSPA_FAMILIES; family++)
-            profiles[i].start[family] =
-                set->profiles[i].start[GOSPA_ENVIRONMENTS + (family > GOSPA_ENVIRONMENTS)];
-    }
-    return profiles && gospa_index_new(call, arena, profiles, set->count, index);
-}
 
 GOSPA_PRIVATE size_t gospa_most_features(const gospa_set *set) {
     int most = 0;
@@ -50,17 +38,22 @@ GOSPA_PRIVATE size_t gospa_most_features(const gospa_set *set) {
     return (size_t)most;
 }
 
-GOSPA_PRIVATE int gospa_equip_scouts(gospa_call *call, gospa_vicinity *vicinity) {
-    size_t workers = (size_t)gospa_workers(call, vicinity->molecules->count);
-    size_t postings = GOSPA_NEIGHBOURS * gospa_most_features(vicinity->training) +
-                      gospa_most_features(vicinity->molecules);
-    vicinity->similarities =
-        GOSPA_SCRATCH(call, float, vicinity->molecules->count *GOSPA_NEIGHBOURS);
+/* Gives a vicinity its scratch memory. `environments` is the index of the training set's. */
+GOSPA_PRIVATE int gospa_equip_scouts(gospa_call *call, const gospa_index *environments,
+                                     gospa_vicinity *vicinity) {
+    const gospa_set *training = &vicinity->model->training, *molecules = vicinity->molecules;
+    size_t workers = (size_t)gospa_workers(call, molecules->count);
+    size_t postings =
+        GOSPA_NEIGHBOURS * gospa_most_features(training) + gospa_most_features(molecules);
+    gospa_extent extent =
+        gospa_extent_of(molecules->shapes, molecules->count, training->shapes, training->count);
+    extent.rows = GOSPA_MAX(extent.rows, extent.columns); /* neighbours meet each other too */
+    vicinity->similarities = GOSPA_SCRATCH(call, float, GOSPA_NEIGHBOURS * molecules->count);
     vicinity->scouts = GOSPA_SCRATCH(call, gospa_scout, workers);
     for (size_t worker = 0; vicinity->scouts && worker < workers; worker++) {
         gospa_scout *scout = &vicinity->scouts[worker];
-        scout->products = GOSPA_SCRATCH(call, float, vicinity->training->count);
-        scout->met = GOSPA_SCRATCH(call, int, GOSPA_POSTINGS_READ);
+        gospa_seeker_new(call, environments, training->count, &scout->seeker);
+        gospa_solvers_new(call, &vicinity->model->options.metric, extent, 0, &scout->solvers);
         scout->index.profiles = scout->profiles;
         scout->index.buckets = 1024;
         scout->index.start = GOSPA_SCRATCH(call, size_t, GOSPA_FAMILIES * scout->index.buckets + 2);
@@ -69,128 +62,145 @@ GOSPA_PRIVATE int gospa_equip_scouts(gospa_call *call, gospa_vicinity *vicinity)
     return !gospa_failed(call);
 }
 
-/* Sums the products over the rarer of a molecule's environments. Returns how many it met. */
-GOSPA_PRIVATE size_t gospa_read_postings(const gospa_index *index, const gospa_profile *profile,
-                                         size_t longest, gospa_scout *scout) {
-    const int *range = profile->start + GOSPA_ENVIRONMENTS;
-    size_t left = GOSPA_POSTINGS_READ, met = 0;
-    for (size_t least = 1; least <= longest && left > 0; least *= 2) {
-        for (int at = range[0]; at < range[1]; at++) {
-            gospa_feature feature = profile->features[at];
-            const size_t *start =
-                index->start + gospa_bucket(index, GOSPA_ENVIRONMENTS, feature.id);
-            const gospa_posting *posting = index->postings + start[0];
-            size_t length = start[1] - start[0];
-            if (length < least || length >= 2 * least)
-                continue;
-            length = GOSPA_MIN(length, left);
-            for (left -= length; length > 0; length--, posting++) {
-                if (posting->id != feature.id)
-                    continue;
-                scout->met[met] = (int)posting->molecule;
-                met += scout->products[posting->molecule] == 0;
-                scout->products[posting->molecule] += feature.value * posting->value;
-            }
-        }
-    }
-    return met;
+/* The distance as a model keeps it, or FLT_MAX if it proves to be above the cutoff. A worker cannot
+   allocate a simplex, so the rare pair that stalls gets the middle of its bounds. */
+GOSPA_PRIVATE float gospa_scout_distance(gospa_scout *scout, const gospa_shape *x,
+                                         const gospa_shape *y, float cutoff) {
+    gospa_interval interval;
+    gospa_outcome outcome =
+        gospa_solve_pair(&scout->solvers, x, y, cutoff < FLT_MAX ? cutoff : HUGE_VAL, &interval);
+    if (outcome == GOSPA_PAIR_FAILED || outcome == GOSPA_PAIR_BEYOND)
+        return FLT_MAX;
+    return (float)GOSPA_MIN(interval.distance, FLT_MAX);
 }
 
-GOSPA_PRIVATE void gospa_find_similar(const gospa_vicinity *vicinity, size_t item,
-                                      gospa_scout *scout, gospa_item_link *link) {
-    const gospa_set *training = vicinity->training;
+/* Whether training molecule j is a repeat of a training molecule, which cannot be its nearest. */
+GOSPA_INLINE int gospa_is_repeat(const gospa_vicinity *vicinity, size_t item, size_t j) {
+    const gospa_set *training = &vicinity->model->training;
+    return vicinity->molecules == training && training->keys[j] == training->keys[item];
+}
+
+/* Makes the ranked molecules a link's neighbours. */
+GOSPA_PRIVATE void gospa_adopt_neighbours(const gospa_ranking *ranking, gospa_item_link *link) {
+    int spare[GOSPA_NEIGHBOURS / 2];
+    link->count = ranking->count;
+    memcpy(link->items, ranking->items, sizeof link->items);
+    gospa_sort(link->items, link->count, spare, gospa_by_id, NULL);
+}
+
+/* Finds the neighbours, indexes them, and ranks them by their exact similarity. */
+GOSPA_PRIVATE gospa_ranking gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item, int alone, gospa_scout *scout, gospa_item_link *link) {
+    const gospa_set *training = &vicinity->model->training;
     const gospa_profile *profile = &vicinity->molecules->profiles[item];
-    size_t met = gospa_read_postings(vicinity->environments, profile, training->count, scout);
-    float best[GOSPA_NEIGHBOURS]; /* falling */
-    link->count = 0;
-    for (size_t k = 0; k < met; k++) {
-        size_t j = (size_t)scout->met[k], at;
-        float alike = gospa_compare_family(GOSPA_ENVIRONMENTS, scout->products[j],
-                                           profile->square[GOSPA_ENVIRONMENTS],
-                                           training->profiles[j].square[GOSPA_ENVIRONMENTS]);
-        scout->products[j] = 0;
-        if ((vicinity->molecules == training && j == item) ||
-            (link->count == GOSPA_NEIGHBOURS && alike <= best[GOSPA_NEIGHBOURS - 1]))
-            continue;
-        link->count += link->count < GOSPA_NEIGHBOURS;
-        for (at = link->count - 1; at > 0 && best[at - 1] < alike; at--) {
-            best[at] = best[at - 1];
-            link->items[at] = link->items[at - 1];
-        }
-        best[at] = alike;
-        link->items[at] = (int)j;
-    }
-    gospa_sort(link->items, link->count, scout->met, gospa_by_id, NULL);
-}
-
-/* The channels of counts between a profile and the first `count` of a scout's. */
-typedef struct gospa_local_row {
-    float values[GOSPA_FAMILIES][GOSPA_NEIGHBOURS + 1];
-    const float *rows[GOSPA_CHANNELS];
-} gospa_local_row;
-
-GOSPA_PRIVATE void gospa_compare_locally(const gospa_scout *scout, size_t k, gospa_local_row *row) {
-    double products[GOSPA_NEIGHBOURS + 1];
-    row->rows[GOSPA_DISTANCE_CHANNEL] = NULL;
-    for (int family = 0; family < GOSPA_FAMILIES; family++) {
-        gospa_index_compare(&scout->index, &scout->profiles[k], family, k + 1, products,
-                            row->values[family]);
-        row->rows[family] = row->values[family];
-    }
-}
-
-/* A training molecule's verdict names no molecule that is identical to it. A query's prefers one.
- */
-GOSPA_PRIVATE void gospa_name_most_similar(const gospa_vicinity *vicinity, size_t item,
-                                           const gospa_item_link *link, const float *alike) {
-    int in_fit = vicinity->molecules == vicinity->training;
-    float best = -1;
-    for (size_t k = 0; k < link->count; k++) {
-        int identical = vicinity->training->keys[link->items[k]] == vicinity->molecules->keys[item];
-        float score = !identical ? alike[k] : in_fit ? -1 : 2;
-        if (score > best) {
-            best = score;
-            vicinity->verdicts[item].nearest = (size_t)link->items[k];
-        }
-    }
-}
-
-/* Indexes a molecule's neighbours and, last, the molecule. */
-GOSPA_PRIVATE void gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item,
-                                           const gospa_item_link *link, gospa_scout *scout) {
+    float *similarities = vicinity->similarities + item * GOSPA_NEIGHBOURS;
+    double products[GOSPA_NEIGHBOURS];
+    gospa_ranking ranking = gospa_find_similar(
+        &scout->seeker, profile, vicinity->molecules == training ? item : SIZE_MAX, alone ? vicinity->model->first_identical : NULL, GOSPA_NEIGHBOURS);
+    gospa_adopt_neighbours(&ranking, link);
     for (size_t k = 0; k < link->count; k++)
-        scout->profiles[k] = vicinity->training->profiles[link->items[k]];
-    scout->profiles[link->count] = vicinity->molecules->profiles[item];
+        scout->profiles[k] = training->profiles[link->items[k]];
+    scout->profiles[link->count] = *profile;
     gospa_index_fill(&scout->index, link->count + 1);
+    gospa_index_compare(&scout->index, profile, GOSPA_ENVIRONMENTS, link->count, products,
+                        similarities);
+    ranking.count = 0;
+    for (size_t k = 0; k < link->count; k++)
+        gospa_ranking_offer(&ranking, link->items[k], similarities[k]);
+    return ranking;
+}
+
+/* Ranks the most similar neighbours by minus their distance. */
+GOSPA_PRIVATE gospa_ranking gospa_find_closest(const gospa_vicinity *vicinity, size_t item,
+                                               gospa_scout *scout, const gospa_ranking *similar) {
+    gospa_kernel kernel = vicinity->model->options.kernel;
+    int are_linked = kernel == GOSPA_KERNEL_GOSPA;
+    size_t tries = are_linked                      ? GOSPA_TRIED_FOR_CLOSEST
+                   : kernel == GOSPA_KERNEL_HYBRID ? GOSPA_TRIED_FOR_NEAREST
+                                                   : 1;
+    gospa_ranking closest = gospa_ranking_of(are_linked ? GOSPA_CLOSEST : 1);
+    for (size_t k = 0; k < GOSPA_MIN(similar->count, tries); k++) {
+        const gospa_shape *other = &vicinity->model->training.shapes[similar->items[k]];
+        float distance = gospa_scout_distance(scout, &vicinity->molecules->shapes[item], other,
+                                              -gospa_ranking_bar(&closest));
+        gospa_ranking_offer(&closest, similar->items[k], -distance);
+    }
+    return closest;
+}
+
+/* The closest neighbour or, if there is none, the first training molecule that is no repeat. */
+GOSPA_PRIVATE void gospa_name_nearest(const gospa_vicinity *vicinity, size_t item,
+                                      gospa_scout *scout, const gospa_ranking *closest) {
+    const gospa_set *training = &vicinity->model->training;
+    gospa_verdict *verdict = &vicinity->verdicts[item];
+    size_t j = 0;
+    if (closest->count > 0) {
+        verdict->nearest = (size_t)closest->items[0];
+        verdict->nearest_distance = -closest->scores[0];
+        return;
+    }
+    while (j + 1 < training->count && gospa_is_repeat(vicinity, item, j))
+        j++;
+    verdict->nearest = j;
+    verdict->nearest_distance = gospa_scout_distance(scout, &vicinity->molecules->shapes[item],
+                                                     &training->shapes[j], FLT_MAX);
+}
+
+/* Row k of the terms on counts among a scout's profiles. */
+GOSPA_PRIVATE void gospa_local_counts(const gospa_vicinity *vicinity, const gospa_scout *scout,
+                                      size_t k, double *row) {
+    float values[GOSPA_FAMILIES][GOSPA_NEIGHBOURS + 1];
+    const float *rows[GOSPA_CHANNELS] = {NULL};
+    for (int family = 0; family < GOSPA_FAMILIES; family++) {
+        gospa_index_compare(&scout->index, &scout->profiles[k], family, k + 1, row, values[family]);
+        rows[family] = values[family];
+    }
+    gospa_mix(&vicinity->mixture, vicinity->parameters, rows, k + 1, row, NULL, 0);
+}
+
+/* Row k of the paper's kernel among the closest, in the order of their link, and the molecule. */
+GOSPA_PRIVATE void gospa_local_distances(const gospa_vicinity *vicinity, gospa_scout *scout,
+                                         const gospa_ranking *closest, const gospa_item_link *link,
+                                         size_t k, double *row) {
+    const gospa_shape *shapes = vicinity->model->training.shapes;
+    float distances[GOSPA_NEIGHBOURS + 1] = {0};
+    const float *rows[GOSPA_CHANNELS] = {NULL};
+    for (size_t j = 0; j < k; j++) {
+        size_t place = 0;
+        while (closest->items[place] != link->items[j])
+            place++;
+        distances[j] = k == link->count ? -closest->scores[place]
+                                        : gospa_scout_distance(scout, &shapes[link->items[k]],
+                                                               &shapes[link->items[j]], FLT_MAX);
+    }
+    rows[GOSPA_DISTANCE_CHANNEL] = distances;
+    gospa_mix(&vicinity->mixture, vicinity->parameters, rows, k + 1, row, NULL, 0);
 }
 
 /* A gospa_neighbour_finder. */
-GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int worker, gospa_item_link *link,
+GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int alone, int worker, gospa_item_link *link,
                                          gospa_matrix kernel) {
     const gospa_vicinity *vicinity = (const gospa_vicinity *)data;
     gospa_scout *scout = &vicinity->scouts[worker];
-    gospa_local_row row;
-    link->count = 0;
-    kernel.at[0] = 0;
-    if (!vicinity->environments)
-        return;
-    gospa_find_similar(vicinity, item, scout, link);
-    gospa_gather_neighbours(vicinity, item, link, scout);
+    gospa_ranking similar = gospa_gather_neighbours(vicinity, item, alone, scout, link);
+    gospa_ranking closest = gospa_find_closest(vicinity, item, scout, &similar);
+    int by_distance = vicinity->model->options.kernel == GOSPA_KERNEL_GOSPA;
+    gospa_name_nearest(vicinity, item, scout, &closest);
+    if (by_distance)
+        gospa_adopt_neighbours(&closest, link);
     for (size_t k = 0; k <= link->count; k++) {
-        gospa_compare_locally(scout, k, &row);
-        gospa_mix(&vicinity->mixture, vicinity->parameters, row.rows, k + 1, gospa_row(kernel, k),
-                  NULL, 0);
+        if (by_distance)
+            gospa_local_distances(vicinity, scout, &closest, link, k, gospa_row(kernel, k));
+        else
+            gospa_local_counts(vicinity, scout, k, gospa_row(kernel, k));
     }
-    gospa_name_most_similar(vicinity, item, link, row.values[GOSPA_ENVIRONMENTS]);
-    memcpy(vicinity->similarities + item * GOSPA_NEIGHBOURS, row.values[GOSPA_ENVIRONMENTS],
-           link->count * sizeof(float));
 }
 
-/* Sets the verdicts' stretch, once the model has those of its training molecules. */
-GOSPA_PRIVATE void gospa_stretch_by_vicinity(const gospa_model *model,
-                                             const gospa_vicinity *vicinity,
+/* Sets the verdicts' stretch, once the model has those of its training molecules. As in a full
+   model, a classifier and the paper's kernel have none. */
+GOSPA_PRIVATE void gospa_stretch_by_vicinity(const gospa_vicinity *vicinity,
                                              const gospa_item_link *links) {
-    if (model->class_count || !vicinity->environments)
+    const gospa_model *model = vicinity->model;
+    if (model->class_count || model->options.kernel == GOSPA_KERNEL_GOSPA)
         return;
     for (size_t i = 0; i < vicinity->molecules->count; i++) {
         gospa_locality locality = {0, 0};

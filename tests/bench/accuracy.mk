@@ -4,8 +4,8 @@
 
 ACCURACY_SPLITS ?= 20
 ACCURACY_SETS := esol freesolv lipophilicity photoswitch qm8-E1-CC2
-ACCURACY_KERNELS := hybrid counts gospa tanimoto wl shortest-path neighbourhood-hash \
-    vertex-histogram edge-histogram subsequence
+ACCURACY_KERNELS := hybrid counts gospa tanimoto tanimoto-unfolded wl shortest-path \
+    neighbourhood-hash vertex-histogram edge-histogram subsequence
 QM8_OTHERS := qm8-E2-CC2 qm8-f1-CC2 qm8-f2-CC2 qm8-E1-PBE0 qm8-E2-PBE0
 ACCURACY_RUNS := $(foreach set,$(ACCURACY_SETS),$(addprefix $(set).,$(ACCURACY_KERNELS))) \
     $(foreach set,$(QM8_OTHERS),$(set).hybrid $(set).gospa)

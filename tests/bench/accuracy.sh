@@ -11,9 +11,12 @@ for run in "$@"; do
     [ -f "$folder/$run.csv" ] && continue
     echo "$run"
     head -n "$splits" "$(splits_of "$name")" >"$folder/splits"
+    case $run in
+    *.hybrid | *.gospa) kept=$folder/${name%%-*}.kept ;;
+    *) kept= ;;
+    esac
     "$GOSPA" evaluate "$(table_of "$name")" --target "$(target_of "$name")" --kernel "${run#*.}" \
-        --splits "$folder/splits" --per-split --distances "$folder/${name%%-*}.kept" \
-        -o "$folder/$run.csv"
+        --splits "$folder/splits" --per-split ${kept:+--distances "$kept"} -o "$folder/$run.csv"
 done
 awk -F, -f tests/bench/accuracy.awk "$folder"/*.csv docs/accuracy.md >"$folder/page"
 cp "$folder/page" docs/accuracy.md

@@ -1,5 +1,6 @@
 /* A model on one of the program's kernels, behind a sound checksum: it predicts, or is refused.
-   A refusal ends the program, so the linker sends exit here, and the allocations that it strands. */
+   A refusal ends the program, so the linker sends exit here, and the allocations that it strands.
+ */
 #include "alloc.h"
 #include "learner.h"
 #include "resealed.h"

@@ -1,4 +1,5 @@
 /* A fitted MLG, as it comes and behind a sound checksum: if it loads, it is safe to use. */
+#define GOSPA_STATIC
 #define GOSPA_IMPLEMENTATION
 #define GOSPA_MLG_IMPLEMENTATION
 #include "gospa_mlg.h"

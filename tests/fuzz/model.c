@@ -49,7 +49,7 @@ static size_t fresh_model(unsigned kind, uint8_t *bytes, size_t room) {
 static size_t fresh_process(unsigned kind, uint8_t *bytes, size_t room) {
     static const double distances[] = {0, 1, 2, 1, 0, 1, 2, 1, 0};
     gospa_gp_term term = {.matrix = distances, .is_distance = 1};
-    gospa_gp_options options = gospa_gp_options_defaults();
+    gospa_gp_options options = gospa_gp_defaults();
     gospa_gp *gp;
     options.class_count = kind % 2 ? 3 : 0;
     if (gospa_gp_fit(NULL, &term, 1, values, 3, &options, &gp, NULL))
