@@ -13146,7 +13146,7 @@ The odds are raised to a power, the sharpness, that is fitted to leave-one-out m
 #ifndef GOSPA_GP_PROBIT_H
 #define GOSPA_GP_PROBIT_H
 
-#define GOSPA_WIDEST_MARGIN 30.0 /* Phi(-30) is 5e-198, which a double still holds */
+#define GOSPA_WIDEST_MARGIN 30.0   /* Phi(-30) is 5e-198, which a double still holds */
 #define GOSPA_SHARPNESS_SPREAD 0.5 /* of the prior on its logarithm */
 #define GOSPA_SHARPNESS_RANGE 4.0  /* of its logarithm, either way */
 
@@ -13782,7 +13782,8 @@ GOSPA_PRIVATE double gospa_definite_share(const gospa_algebra *algebra, gospa_ma
 }
 
 /* Turns the lower triangle of a standardised covariance into a whole, positive definite one in the
-   targets' units. The diagonal is kept, and the rest shrinks if an indefinite kernel calls for it. */
+   targets' units. The diagonal is kept, and the rest shrinks if an indefinite kernel calls for it.
+ */
 GOSPA_PRIVATE int gospa_finish_joint(const gospa_algebra *algebra, gospa_matrix joint, double noise,
                                      double scale) {
     gospa_call *call = algebra->call;
@@ -14354,9 +14355,10 @@ typedef struct gospa_item_link {
 } gospa_item_link;
 
 /* Fills in a link's count and items. Then sets the lower triangle of `kernel` to the local kernel
-   among those and, last, the item itself. If `alone`, no replicate of it is among them. It runs on workers. */
-typedef void gospa_neighbour_finder(void *data, size_t item, int alone, int worker, gospa_item_link *link,
-                                    gospa_matrix kernel);
+   among those and, last, the item itself. If `alone`, no replicate of it is among them. It runs on
+   workers. */
+typedef void gospa_neighbour_finder(void *data, size_t item, int alone, int worker,
+                                    gospa_item_link *link, gospa_matrix kernel);
 
 typedef struct gospa_items {
     size_t count, rank;
@@ -14424,7 +14426,8 @@ GOSPA_PRIVATE gospa_linker gospa_linker_for(gospa_call *call, const gospa_items 
 }
 
 /* Keeps a link's first `count` neighbours, and weighs them from the remainders' factor. */
-GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, size_t count, gospa_item_link *link) {
+GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, size_t count,
+                                    gospa_item_link *link) {
     const double *last = gospa_row(factor, link->count);
     double weights[GOSPA_NEIGHBOURS];
     link->variance = gospa_dot(vectors, last + count, last + count, link->count + 1 - count);
@@ -14435,9 +14438,9 @@ GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, 
         link->weights[k] = (float)weights[k];
 }
 
-/* Finds an item's neighbours, and gives the factor of their remainders' covariance and, last, its.
- */
-GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item, int alone, int worker, gospa_item_link *link) {
+/* Finds an item's neighbours. Gives the factor of the remainders' covariance, the item's last. */
+GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item,
+                                                   int alone, int worker, gospa_item_link *link) {
     size_t most = GOSPA_NEIGHBOURS + 1, first = (size_t)worker * most;
     gospa_matrix kernel = gospa_submatrix(linker->kernels, first, 0, most, most);
     gospa_matrix features = gospa_submatrix(linker->features, first, 0, most, SIZE_MAX);
@@ -14453,7 +14456,8 @@ GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, s
         for (size_t j = 0; j <= k; j++)
             row[j] -= gospa_dot(vectors, copy, gospa_row(features, j), features.columns);
         gospa_solve_forward(vectors, gospa_submatrix(kernel, 0, 0, k, k), row);
-        row[k] = sqrt(gospa_sound_variance(row[k] - gospa_dot(vectors, row, row, k) + items->own[index], linker->noise));
+        row[k] = sqrt(gospa_sound_variance(
+            row[k] - gospa_dot(vectors, row, row, k) + items->own[index], linker->noise));
     }
     return kernel;
 }
@@ -14496,7 +14500,9 @@ GOSPA_PRIVATE int gospa_link_items(gospa_linker *linker) {
     linker->kernels = gospa_new_matrix(call, &call->scratch, rows, GOSPA_NEIGHBOURS + 1);
     linker->features =
         gospa_new_matrix(call, &call->scratch, rows, items->rank - items->first_local);
-    return linker->features.at && gospa_parallel(call, items->count, linker->earlier ? gospa_link_training_item : gospa_link_query, linker);
+    return linker->features.at &&
+           gospa_parallel(call, items->count,
+                          linker->earlier ? gospa_link_training_item : gospa_link_query, linker);
 }
 
 /* features - b . features_S */
@@ -14506,8 +14512,8 @@ GOSPA_PRIVATE void gospa_linked_features(const gospa_items *training, const floa
     for (size_t f = 0; f < rank; f++)
         row[f] = features[f];
     for (size_t k = 0; k < link->count; k++)
-        gospa_add_floats(-link->weights[k], gospa_features_of(training, (size_t)link->items[k]), row,
-                         rank);
+        gospa_add_floats(-link->weights[k], gospa_features_of(training, (size_t)link->items[k]),
+                         row, rank);
 }
 
 /* b . values_S */
@@ -14558,7 +14564,8 @@ GOSPA_PRIVATE int gospa_begin_sparse_gp(gospa_call *call, gospa_arena *arena, co
     sparse->remainders = gospa_new_matrix(call, arena, sparse->weights.rows, count);
     sparse->duals = gospa_new_matrix(call, arena, class_count == 0, count);
     return sparse->duals.at &&
-           (class_count || gospa_measure_targets(call, targets, count, &sparse->offset, &sparse->scale));
+           (class_count ||
+            gospa_measure_targets(call, targets, count, &sparse->offset, &sparse->scale));
 }
 
 typedef struct gospa_gather_job {
@@ -14579,16 +14586,18 @@ GOSPA_PRIVATE void gospa_gather_row(void *data, size_t i, int worker) {
 GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse_gp *sparse,
                                     const gospa_items *items, const gospa_item_link *links,
                                     size_t first, gospa_matrix rows) {
-    gospa_gather_job job = {&sparse->training, gospa_features_of(items, first), links + first, rows};
+    gospa_gather_job job = {&sparse->training, gospa_features_of(items, first), links + first,
+                            rows};
     return gospa_share(call, 1e3 * (double)rows.rows * (double)rows.columns, rows.rows,
                        gospa_gather_row, &job);
 }
 
 /* The variances of as many items from `first` on as there are rows. Those get L^-1 psi, for
    L L' = P. Latent c of item i is latents[c * items->count + i]. */
-GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                         const gospa_items *items, const gospa_item_link *links,
-                                         size_t first, gospa_matrix rows, gospa_normal *latents) {
+GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra,
+                                         const gospa_sparse_gp *sparse, const gospa_items *items,
+                                         const gospa_item_link *links, size_t first,
+                                         gospa_matrix rows, gospa_normal *latents) {
     if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows) ||
         !gospa_solve_rows(algebra, sparse->factor, rows))
         return 0;
@@ -14603,9 +14612,10 @@ GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra, const gos
 }
 
 /* The queries' latents, in standard units and with the noise. `whitened` has a row for each. */
-GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                          const gospa_items *queries, const gospa_item_link *links,
-                                          gospa_matrix whitened, gospa_normal *latents) {
+GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra,
+                                          const gospa_sparse_gp *sparse, const gospa_items *queries,
+                                          const gospa_item_link *links, gospa_matrix whitened,
+                                          gospa_normal *latents) {
     if (!gospa_linked_variances(algebra, sparse, queries, links, 0, whitened, latents))
         return 0;
     for (size_t c = 0; c < sparse->weights.rows; c++) {
@@ -14633,7 +14643,8 @@ GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gosp
     gospa_matrix local = gospa_new_matrix(call, &call->scratch, count, queries->rank - first);
     double *shares = GOSPA_SCRATCH(call, double, count);
     for (size_t i = 0; shares && i < count; i++)
-        gospa_add_floats(1, gospa_features_of(queries, i) + first, gospa_row(local, i), local.columns);
+        gospa_add_floats(1, gospa_features_of(queries, i) + first, gospa_row(local, i),
+                         local.columns);
     if (!shares || !gospa_multiply(algebra, joint, -1, local, local, GOSPA_PRODUCT_LOWER))
         return 0;
     for (size_t i = 0; i < count; i++) {
@@ -14729,7 +14740,8 @@ GOSPA_PRIVATE int gospa_factor_precision(const gospa_sparse_fit *fit) {
             for (size_t f = 0; f < rank; f++)
                 gospa_row(columns, f)[i] = scale * gospa_row(rows, i)[f];
         }
-        if (!gospa_multiply(&fit->algebra, sparse->factor, 1, columns, columns, GOSPA_PRODUCT_LOWER) ||
+        if (!gospa_multiply(&fit->algebra, sparse->factor, 1, columns, columns,
+                            GOSPA_PRODUCT_LOWER) ||
             !gospa_advance(call, (long)rows.rows))
             return 0;
     }
@@ -14745,8 +14757,8 @@ GOSPA_PRIVATE double gospa_group_variance(const gospa_sparse_fit *fit, size_t i)
 }
 
 /* A group's link to all its neighbours holds what it alone says of w. So without it, and with the
-   leverage h = psi' P^-1 psi / d, its error and d both grow by 1 / (1 - h). P came from other links,
-   so h can be a little off: the variance is held to what the prior has. */
+   leverage h = psi' P^-1 psi / d, its error and d both grow by 1 / (1 - h). P came from other
+   links, so h can be a little off: the variance is held to what the prior has. */
 GOSPA_PRIVATE int gospa_left_out_variances(const gospa_sparse_fit *fit) {
     const gospa_items *training = &fit->sparse->training;
     size_t count = training->count;
@@ -14764,7 +14776,8 @@ GOSPA_PRIVATE int gospa_left_out_variances(const gospa_sparse_fit *fit) {
         for (size_t f = 0; f < training->rank; f++)
             prior += (double)features[f] * features[f];
         for (size_t c = 0; c < fit->sparse->weights.rows; c++)
-            fit->left_out[c * count + i].variance = fit->links[i].variance / GOSPA_MAX(kept, own / prior);
+            fit->left_out[c * count + i].variance =
+                fit->links[i].variance / GOSPA_MAX(kept, own / prior);
     }
     return 1;
 }
@@ -14825,7 +14838,8 @@ GOSPA_PRIVATE double gospa_move_site_means(const gospa_sparse_fit *fit, size_t c
         gospa_normal with = fit->left_out[c * count + i], without = gospa_without_site(with);
         double sign = gospa_latent_sign(fit->sparse->class_count, c, fit->targets[i]);
         double r = gospa_sign_pull(sign * gospa_margin(without));
-        double step = with.mean + sign * r * with.variance / sqrt(without.variance) - fit->observed[i];
+        double step =
+            with.mean + sign * r * with.variance / sqrt(without.variance) - fit->observed[i];
         fit->observed[i] += share * step;
         squares += step * step / with.variance;
     }
@@ -14840,12 +14854,13 @@ GOSPA_PRIVATE int gospa_fit_class_latent(const gospa_sparse_fit *fit, size_t c) 
     double share = GOSPA_SPARSE_DAMPING, unrest = HUGE_VAL;
     for (size_t i = 0; i < count; i++)
         fit->observed[i] = gospa_latent_sign(sparse->class_count, c, fit->targets[i]);
-    for (int sweep = 0; gospa_solve_latent(fit, c) && sweep < GOSPA_MOST_SPARSE_SWEEPS && unrest > GOSPA_SPARSE_UNREST;
+    for (int sweep = 0; gospa_solve_latent(fit, c) && sweep < GOSPA_MOST_SPARSE_SWEEPS &&
+                        unrest > GOSPA_SPARSE_UNREST;
          sweep++) {
         double before = unrest;
         unrest = gospa_move_site_means(fit, c, share);
         share *= unrest > before ? 0.7 : 1;
-        }
+    }
     sparse->log_likelihood += gospa_latent_likelihood(fit, c, fit->pulls);
     for (size_t i = 0; i < count; i++) {
         double sign = gospa_latent_sign(sparse->class_count, c, fit->targets[i]);
@@ -14864,7 +14879,8 @@ GOSPA_PRIVATE int gospa_fit_classes(const gospa_sparse_fit *fit) {
     for (size_t c = 0; c < sparse->weights.rows; c++)
         if (!gospa_fit_class_latent(fit, c))
             return 0;
-    sparse->sharpness = gospa_fit_sharpness(sparse->class_count, fit->targets, fit->left_out, sparse->training.count);
+    sparse->sharpness = gospa_fit_sharpness(sparse->class_count, fit->targets, fit->left_out,
+                                            sparse->training.count);
     return 1;
 }
 
@@ -14886,7 +14902,8 @@ GOSPA_PRIVATE int gospa_fit_values(const gospa_sparse_fit *fit) {
     for (size_t i = 0; i < count; i++) {
         double growth = fit->left_out[i].variance / fit->links[i].variance;
         fit->left_out[i].mean = means[fit->groups[i]];
-        fit->left_out[i].variance = fit->links[i].variance + (growth - 1) * gospa_group_variance(fit, i);
+        fit->left_out[i].variance =
+            fit->links[i].variance + (growth - 1) * gospa_group_variance(fit, i);
     }
     return 1;
 }
@@ -14894,8 +14911,9 @@ GOSPA_PRIVATE int gospa_fit_values(const gospa_sparse_fit *fit) {
 /* Fits a sparse process that has been begun. `groups` has the first replicate of each item. `links`
    gets the items' links, and `left_out` their latents as the others predict them. */
 GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
-                                      const double *targets, const size_t *groups, gospa_neighbour_finder *find,
-                                      void *data, gospa_item_link *links, gospa_normal *left_out) {
+                                      const double *targets, const size_t *groups,
+                                      gospa_neighbour_finder *find, void *data,
+                                      gospa_item_link *links, gospa_normal *left_out) {
     gospa_block *mark = call->scratch.newest;
     const gospa_items *training = &sparse->training;
     size_t count = training->count;
@@ -14909,13 +14927,15 @@ GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
     fit.links = linker.links = links;
     fit.earlier = linker.earlier = GOSPA_SCRATCH(call, gospa_item_link, count);
     fit.left_out = left_out;
-    fit.rows = gospa_new_matrix(call, &call->scratch, GOSPA_MIN(count, GOSPA_SPARSE_BLOCK), training->rank);
+    fit.rows = gospa_new_matrix(call, &call->scratch, GOSPA_MIN(count, GOSPA_SPARSE_BLOCK),
+                                training->rank);
     fit.observed = GOSPA_SCRATCH(call, double, count);
     fit.pulls = GOSPA_SCRATCH(call, double, count);
     if (!gospa_begin_algebra(call, &fit.algebra) ||
         !gospa_stage(call, "linking neighbours", count) || !gospa_link_items(&linker) ||
         !gospa_stage(call, "solving the sparse model", 2 * count) ||
-        !gospa_factor_precision(&fit) || !(sparse->class_count ? gospa_fit_classes(&fit) : gospa_fit_values(&fit)))
+        !gospa_factor_precision(&fit) ||
+        !(sparse->class_count ? gospa_fit_classes(&fit) : gospa_fit_values(&fit)))
         return 0;
     gospa_rewind(call, &call->scratch, mark);
     return gospa_is_finite(sparse->log_likelihood) ||
@@ -16205,7 +16225,7 @@ GOSPA_PRIVATE void gospa_mix_term(const gospa_mixture *mixture, const gospa_term
     gospa_add_scaled(mixture->vectors, weight, sum, slopes, count);
     for (size_t length = 1; length <= lengths; length++)
         GOSPA_PICK(mixture->vectors, gospa_scale_each, f64)
-        (slopes, slopes + length * stride, count);
+    (slopes, slopes + length * stride, count);
 }
 
 /* The kernel on `count` pairs, from a row of each channel that the mixture reads. If `slopes` is
@@ -17240,7 +17260,8 @@ GOSPA_PRIVATE size_t gospa_read_postings(const gospa_seeker *seeker, const gospa
 /* Ranks at most `most` molecules, by a lower bound on their similarity. It skips one molecule
    or, if `groups` is given, all of that one's group. */
 GOSPA_PRIVATE gospa_ranking gospa_find_similar(const gospa_seeker *seeker,
-                                               const gospa_profile *profile, size_t skipped, const size_t *groups, size_t most) {
+                                               const gospa_profile *profile, size_t skipped,
+                                               const size_t *groups, size_t most) {
     gospa_ranking ranking = gospa_ranking_of(most);
     size_t met = gospa_read_postings(seeker, profile);
     for (size_t k = 0; k < met; k++) {
@@ -17345,13 +17366,16 @@ GOSPA_PRIVATE void gospa_adopt_neighbours(const gospa_ranking *ranking, gospa_it
 }
 
 /* Finds the neighbours, indexes them, and ranks them by their exact similarity. */
-GOSPA_PRIVATE gospa_ranking gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item, int alone, gospa_scout *scout, gospa_item_link *link) {
+GOSPA_PRIVATE gospa_ranking gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item,
+                                                    int alone, gospa_scout *scout,
+                                                    gospa_item_link *link) {
     const gospa_set *training = &vicinity->model->training;
     const gospa_profile *profile = &vicinity->molecules->profiles[item];
     float *similarities = vicinity->similarities + item * GOSPA_NEIGHBOURS;
     double products[GOSPA_NEIGHBOURS];
     gospa_ranking ranking = gospa_find_similar(
-        &scout->seeker, profile, vicinity->molecules == training ? item : SIZE_MAX, alone ? vicinity->model->first_identical : NULL, GOSPA_NEIGHBOURS);
+        &scout->seeker, profile, vicinity->molecules == training ? item : SIZE_MAX,
+        alone ? vicinity->model->first_identical : NULL, GOSPA_NEIGHBOURS);
     gospa_adopt_neighbours(&ranking, link);
     for (size_t k = 0; k < link->count; k++)
         scout->profiles[k] = training->profiles[link->items[k]];
@@ -17433,8 +17457,8 @@ GOSPA_PRIVATE void gospa_local_distances(const gospa_vicinity *vicinity, gospa_s
 }
 
 /* A gospa_neighbour_finder. */
-GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int alone, int worker, gospa_item_link *link,
-                                         gospa_matrix kernel) {
+GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int alone, int worker,
+                                         gospa_item_link *link, gospa_matrix kernel) {
     const gospa_vicinity *vicinity = (const gospa_vicinity *)data;
     gospa_scout *scout = &vicinity->scouts[worker];
     gospa_ranking similar = gospa_gather_neighbours(vicinity, item, alone, scout, link);
@@ -17478,9 +17502,7 @@ hybrid it counts as each molecule's own variance. */
 #ifndef GOSPA_MODEL_LANDMARKS_H
 #define GOSPA_MODEL_LANDMARKS_H
 
-#ifndef GOSPA_LEAST_ANCHORS /* lowered by the tests, so that small sets need their links */
-#define GOSPA_LEAST_ANCHORS 1024
-#endif
+#define GOSPA_LEAST_ANCHORS 1024 /* stored models depend on it */
 
 /* Some of the training molecules, and the factor of one part of the kernel among them. */
 typedef struct gospa_span {
@@ -17515,7 +17537,8 @@ GOSPA_PRIVATE size_t gospa_landmark_count(const gospa_model *model) {
 
 GOSPA_PRIVATE size_t gospa_anchor_count(const gospa_model *model) {
     size_t wanted = (size_t)GOSPA_MAX(model->options.landmarks, GOSPA_LEAST_ANCHORS);
-    return model->options.kernel == GOSPA_KERNEL_GOSPA ? 0 : GOSPA_MIN(model->training.count, wanted);
+    return model->options.kernel == GOSPA_KERNEL_GOSPA ? 0
+                                                       : GOSPA_MIN(model->training.count, wanted);
 }
 
 /* Gives the model its state, with room for the chosen molecules and their distances. */
@@ -17535,7 +17558,8 @@ GOSPA_PRIVATE gospa_landmarks *gospa_landmarks_new(gospa_call *call, gospa_model
     if (!state->distances ||
         !gospa_index_environments(call, &model->arena, &model->training, &state->environments))
         return NULL;
-    gospa_sort_indices(state->by_key, count, state->by_key + count, gospa_by_key, model->training.keys);
+    gospa_sort_indices(state->by_key, count, state->by_key + count, gospa_by_key,
+                       model->training.keys);
     return state;
 }
 
@@ -17564,7 +17588,8 @@ GOSPA_PRIVATE int gospa_begin_vicinity(gospa_call *call, const gospa_model *mode
     vicinity->mixture = gospa_mixture_for(call, &part->options);
     vicinity->parameters = part->parameters;
     vicinity->verdicts = verdicts;
-    return gospa_equip_scouts(call, &((const gospa_landmarks *)model->state)->environments, vicinity);
+    return gospa_equip_scouts(call, &((const gospa_landmarks *)model->state)->environments,
+                              vicinity);
 }
 
 /* A full search would cost more than the prediction. So `nearest` is the neighbour that a verdict
@@ -17640,8 +17665,8 @@ GOSPA_PRIVATE int gospa_factor_count_terms(const gospa_algebra *algebra, const g
 }
 
 /* Sets the features of the GOSPA term for `count` items from `first` on and, unless the term is
-   local, the variance that those miss. `distances` are theirs to the landmarks, and `room` has space
-   for as many doubles. */
+   local, the variance that those miss. `distances` are theirs to the landmarks, and `room` has
+   space for as many doubles. */
 GOSPA_PRIVATE int gospa_describe_by_distances(const gospa_algebra *algebra,
                                               const gospa_model *model, const float *distances,
                                               size_t first, size_t count, double *room,
@@ -17655,7 +17680,7 @@ GOSPA_PRIVATE int gospa_describe_by_distances(const gospa_algebra *algebra,
                        items->rank))
         return 0;
     for (size_t i = 0; items->first_local > 0 && i < count; i++) {
- double held =
+        double held =
             gospa_dot(algebra->vectors, gospa_row(rows, i), gospa_row(rows, i), rows.columns);
         items->own[first + i] = gospa_sound_variance(exp(model->parameters[0]) - held, 0);
     }
@@ -17677,7 +17702,8 @@ GOSPA_PRIVATE int gospa_describe_set(const gospa_algebra *algebra, gospa_arena *
     cross.columns = &state->anchors.set;
     cross.index = &state->anchor_index;
     cross.kernel = GOSPA_SCRATCH(call, double, gospa_product(block, state->chosen_count));
-    if (!gospa_new_items(call, arena, set->count, landmarks + anchors, anchors > 0 ? landmarks : 0, items))
+    if (!gospa_new_items(call, arena, set->count, landmarks + anchors, anchors > 0 ? landmarks : 0,
+                         items))
         return 0;
     for (size_t first = 0; first < set->count && !gospa_failed(call); first += block) {
         gospa_set some = gospa_set_slice(set, first, GOSPA_MIN(block, set->count - first));
@@ -17716,10 +17742,7 @@ GOSPA_PRIVATE int gospa_describe_training(gospa_call *call, gospa_model *model) 
 #ifndef GOSPA_MODEL_LANDMARK_SAMPLES_H
 #define GOSPA_MODEL_LANDMARK_SAMPLES_H
 
-#ifndef GOSPA_CLUSTER
 #define GOSPA_CLUSTER 4 /* a drawn molecule and its most similar, in the sample for tuning */
-#define SPREAD 2
-#endif
 
 /* The training molecules in a random order, and which of them have been taken. */
 typedef struct gospa_lottery {
@@ -17780,10 +17803,10 @@ GOSPA_PRIVATE int gospa_choose_landmarks(gospa_call *call, gospa_model *model,
     for (int round = 0; round < 3; round++) {
         for (size_t k = 0; k < count && taken < state->chosen_count; k++) {
             size_t i = (size_t)lottery.order[k], width = state->landmarks.set.count;
+            size_t share = count / (taken < width ? width : state->chosen_count);
             if (lottery.is_taken[i] || round < (first[i] != i ? 2 : is_crowded[i]))
                 continue;
-            gospa_mark_similar(&lottery, i, count / SPREAD / (taken < width ? width : state->chosen_count),
-                               is_crowded);
+            gospa_mark_similar(&lottery, i, share / 2, is_crowded);
             lottery.is_taken[i] = 1;
             state->chosen[taken++] = (int)i;
             if (taken % 16 == 0 && !gospa_advance(call, 0))
@@ -17806,7 +17829,8 @@ GOSPA_PRIVATE int gospa_draw_clusters(gospa_call *call, const gospa_model *model
         if (lottery.is_taken[i])
             continue;
         lottery.is_taken[i] = 1;
-        left -= 1 + gospa_mark_similar(&lottery, i, GOSPA_MIN(left, GOSPA_CLUSTER) - 1, lottery.is_taken);
+        left -= 1 + gospa_mark_similar(&lottery, i, GOSPA_MIN(left, GOSPA_CLUSTER) - 1,
+                                       lottery.is_taken);
         if (k % 16 == 15 && !gospa_advance(call, 0))
             return 0;
     }
@@ -17826,9 +17850,7 @@ is what the landmarks make of it. */
 #ifndef GOSPA_MODEL_LANDMARK_TUNING_H
 #define GOSPA_MODEL_LANDMARK_TUNING_H
 
-#ifndef GOSPA_TUNING_SAMPLE
-#define GOSPA_TUNING_SAMPLE 2000
-#endif
+#define GOSPA_TUNING_SAMPLE 2000 /* molecules */
 
 GOSPA_PRIVATE double *gospa_targets_at(gospa_call *call, const gospa_model *model,
                                        const int *indices, size_t count) {
@@ -17934,7 +17956,8 @@ GOSPA_PRIVATE int gospa_tune_on_sample(gospa_call *call, gospa_model *model, gos
     gospa_index index;
     gospa_study study;
     double score;
-    if (!indices || !gospa_draw_clusters(call, model, count, indices) || !gospa_subset(call, &call->scratch, &model->training, indices, count, &sample) ||
+    if (!indices || !gospa_draw_clusters(call, model, count, indices) ||
+        !gospa_subset(call, &call->scratch, &model->training, indices, count, &sample) ||
         !gospa_index_new(call, &call->scratch, sample.profiles, count, &index) ||
         !gospa_study_new(call, kind == GOSPA_KERNEL_GOSPA ? model : &part, &index,
                          gospa_targets_at(call, model, indices, count), count, &study) ||
@@ -18006,7 +18029,8 @@ GOSPA_PRIVATE int gospa_solve_on_landmarks(gospa_call *call, gospa_model *model)
     gospa_item_link *links = GOSPA_SCRATCH(call, gospa_item_link, count);
     gospa_vicinity vicinity;
     if (!gospa_begin_vicinity(call, model, &part, training, model->verdicts, &vicinity) ||
-        !gospa_sparse_gp_fit(call, sparse, model->targets, model->first_identical, gospa_survey_vicinity, &vicinity, links, left_out))
+        !gospa_sparse_gp_fit(call, sparse, model->targets, model->first_identical,
+                             gospa_survey_vicinity, &vicinity, links, left_out))
         return 0;
     model->log_likelihood = sparse->log_likelihood;
     if (!model->class_count) {
@@ -18069,8 +18093,8 @@ GOSPA_PRIVATE void gospa_credit_molecules(const gospa_inquiry *inquiry, size_t i
     memset(room, 0, rank * sizeof *room);
     gospa_add_floats(sparse->scale, gospa_features_of(&inquiry->items, i), room, rank);
     for (size_t j = 0; j < sparse->training.count; j++)
-        shares[j] =
-            sparse->duals.at[j] * gospa_dot_floats(gospa_features_of(&sparse->training, j), room, rank);
+        shares[j] = sparse->duals.at[j] *
+                    gospa_dot_floats(gospa_features_of(&sparse->training, j), room, rank);
     for (size_t k = 0; k < link->count; k++)
         shares[link->items[k]] +=
             sparse->scale * link->weights[k] * sparse->remainders.at[link->items[k]];
@@ -18116,8 +18140,7 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
                        beta);
     memcpy(room, state->sparse.weights.at + first, count * sizeof *room);
     for (size_t k = 0; k < link.count; k++)
-        gospa_add_floats(-beta[k],
-                         gospa_features_of(training, (size_t)link.items[k]) + first, room,
+        gospa_add_floats(-beta[k], gospa_features_of(training, (size_t)link.items[k]) + first, room,
                          count);
     gospa_solve_backward(linker->vectors, state->anchors.factor, room);
     if (!gospa_subset(call, &call->scratch, &inquiry->model->training, link.items, link.count,
@@ -18161,9 +18184,11 @@ GOSPA_PRIVATE int gospa_give_credit(gospa_inquiry *inquiry, const gospa_linker *
 GOSPA_PRIVATE int gospa_give_covariance(const gospa_inquiry *inquiry, gospa_matrix whitened,
                                         double *covariance) {
     size_t count = inquiry->items.count;
-    return gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries, covariance) &&
+    return gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries,
+                                covariance) &&
            gospa_sparse_gp_joint(&inquiry->algebra, &inquiry->state->sparse, &inquiry->items,
-                                 inquiry->links, whitened, gospa_matrix_at(covariance, count, count));
+                                 inquiry->links, whitened,
+                                 gospa_matrix_at(covariance, count, count));
 }
 
 /* If training molecules have this key, the first of them is the nearest, as in a full model. */
@@ -18238,7 +18263,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
         if (arrays->probabilities)
             memcpy(arrays->probabilities + i * classes, probabilities, classes * sizeof(double));
     }
-    gospa_stretch_by_vicinity( &inquiry.vicinity, inquiry.links);
+    gospa_stretch_by_vicinity(&inquiry.vicinity, inquiry.links);
     return (!(arrays->by_term || arrays->by_molecule) ||
             gospa_give_credit(&inquiry, &linker, arrays)) &&
            (!arrays->covariance || gospa_give_covariance(&inquiry, rows, arrays->covariance));
@@ -18254,7 +18279,8 @@ GOSPA_PRIVATE void gospa_landmarks_put(gospa_writer *writer, const gospa_model *
     const gospa_landmarks *state = (const gospa_landmarks *)model->state;
     for (size_t k = 0; k < state->chosen_count; k++)
         gospa_put_int(writer, state->chosen[k]);
-    gospa_put_distances(writer, state->distances, model->training.count * state->landmarks.set.count);
+    gospa_put_distances(writer, state->distances,
+                        model->training.count * state->landmarks.set.count);
     gospa_put_sparse_gp(writer, &state->sparse);
 }
 

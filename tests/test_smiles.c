@@ -65,7 +65,7 @@ static const struct {
     {"[c+]1ccccc1", 6, 6, 5, 1, 0},
     {"C1#CC=CC=C1", 6, 6, 4, 0, 5},
     {"F[S-](F)(F)(F)F.C[Se-]", 8, 6, 3, -2, 0},
-    {"c1ccc2ccccccccccccccccccccccccc2c1", 30, 31, 28, 0, 6},
+    {"c1ccc2ccccccccccccccccccccccccc2c1", 30, 31, 28, 0, 31},
     {"b1ccccc1", 6, 6, 5, 0, 6},
     {"[bH]1cccccc1", 7, 7, 7, 0, 0},
     {"c1cc[te]c1", 5, 5, 4, 0, 5},

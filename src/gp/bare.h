@@ -5,7 +5,6 @@
 #include "api.h"
 #include "posterior.h"
 
-
 struct gospa_gp {
     gospa_arena arena;
     size_t term_count;

@@ -21,9 +21,10 @@ typedef struct gospa_item_link {
 } gospa_item_link;
 
 /* Fills in a link's count and items. Then sets the lower triangle of `kernel` to the local kernel
-   among those and, last, the item itself. If `alone`, no replicate of it is among them. It runs on workers. */
-typedef void gospa_neighbour_finder(void *data, size_t item, int alone, int worker, gospa_item_link *link,
-                                    gospa_matrix kernel);
+   among those and, last, the item itself. If `alone`, no replicate of it is among them. It runs on
+   workers. */
+typedef void gospa_neighbour_finder(void *data, size_t item, int alone, int worker,
+                                    gospa_item_link *link, gospa_matrix kernel);
 
 typedef struct gospa_items {
     size_t count, rank;
@@ -91,7 +92,8 @@ GOSPA_PRIVATE gospa_linker gospa_linker_for(gospa_call *call, const gospa_items 
 }
 
 /* Keeps a link's first `count` neighbours, and weighs them from the remainders' factor. */
-GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, size_t count, gospa_item_link *link) {
+GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, size_t count,
+                                    gospa_item_link *link) {
     const double *last = gospa_row(factor, link->count);
     double weights[GOSPA_NEIGHBOURS];
     link->variance = gospa_dot(vectors, last + count, last + count, link->count + 1 - count);
@@ -102,9 +104,9 @@ GOSPA_PRIVATE void gospa_weigh_link(gospa_vectors vectors, gospa_matrix factor, 
         link->weights[k] = (float)weights[k];
 }
 
-/* Finds an item's neighbours, and gives the factor of their remainders' covariance and, last, its.
- */
-GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item, int alone, int worker, gospa_item_link *link) {
+/* Finds an item's neighbours. Gives the factor of the remainders' covariance, the item's last. */
+GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, size_t item,
+                                                   int alone, int worker, gospa_item_link *link) {
     size_t most = GOSPA_NEIGHBOURS + 1, first = (size_t)worker * most;
     gospa_matrix kernel = gospa_submatrix(linker->kernels, first, 0, most, most);
     gospa_matrix features = gospa_submatrix(linker->features, first, 0, most, SIZE_MAX);
@@ -120,7 +122,8 @@ GOSPA_PRIVATE gospa_matrix gospa_factor_remainders(const gospa_linker *linker, s
         for (size_t j = 0; j <= k; j++)
             row[j] -= gospa_dot(vectors, copy, gospa_row(features, j), features.columns);
         gospa_solve_forward(vectors, gospa_submatrix(kernel, 0, 0, k, k), row);
-        row[k] = sqrt(gospa_sound_variance(row[k] - gospa_dot(vectors, row, row, k) + items->own[index], linker->noise));
+        row[k] = sqrt(gospa_sound_variance(
+            row[k] - gospa_dot(vectors, row, row, k) + items->own[index], linker->noise));
     }
     return kernel;
 }
@@ -163,7 +166,9 @@ GOSPA_PRIVATE int gospa_link_items(gospa_linker *linker) {
     linker->kernels = gospa_new_matrix(call, &call->scratch, rows, GOSPA_NEIGHBOURS + 1);
     linker->features =
         gospa_new_matrix(call, &call->scratch, rows, items->rank - items->first_local);
-    return linker->features.at && gospa_parallel(call, items->count, linker->earlier ? gospa_link_training_item : gospa_link_query, linker);
+    return linker->features.at &&
+           gospa_parallel(call, items->count,
+                          linker->earlier ? gospa_link_training_item : gospa_link_query, linker);
 }
 
 /* features - b . features_S */
@@ -173,8 +178,8 @@ GOSPA_PRIVATE void gospa_linked_features(const gospa_items *training, const floa
     for (size_t f = 0; f < rank; f++)
         row[f] = features[f];
     for (size_t k = 0; k < link->count; k++)
-        gospa_add_floats(-link->weights[k], gospa_features_of(training, (size_t)link->items[k]), row,
-                         rank);
+        gospa_add_floats(-link->weights[k], gospa_features_of(training, (size_t)link->items[k]),
+                         row, rank);
 }
 
 /* b . values_S */

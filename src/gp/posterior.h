@@ -190,7 +190,8 @@ GOSPA_PRIVATE double gospa_definite_share(const gospa_algebra *algebra, gospa_ma
 }
 
 /* Turns the lower triangle of a standardised covariance into a whole, positive definite one in the
-   targets' units. The diagonal is kept, and the rest shrinks if an indefinite kernel calls for it. */
+   targets' units. The diagonal is kept, and the rest shrinks if an indefinite kernel calls for it.
+ */
 GOSPA_PRIVATE int gospa_finish_joint(const gospa_algebra *algebra, gospa_matrix joint, double noise,
                                      double scale) {
     gospa_call *call = algebra->call;

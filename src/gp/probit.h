@@ -9,7 +9,7 @@ The odds are raised to a power, the sharpness, that is fitted to leave-one-out m
 #include "api.h"
 #include "evidence.h"
 
-#define GOSPA_WIDEST_MARGIN 30.0 /* Phi(-30) is 5e-198, which a double still holds */
+#define GOSPA_WIDEST_MARGIN 30.0   /* Phi(-30) is 5e-198, which a double still holds */
 #define GOSPA_SHARPNESS_SPREAD 0.5 /* of the prior on its logarithm */
 #define GOSPA_SHARPNESS_RANGE 4.0  /* of its logarithm, either way */
 

@@ -39,7 +39,8 @@ GOSPA_PRIVATE int gospa_begin_sparse_gp(gospa_call *call, gospa_arena *arena, co
     sparse->remainders = gospa_new_matrix(call, arena, sparse->weights.rows, count);
     sparse->duals = gospa_new_matrix(call, arena, class_count == 0, count);
     return sparse->duals.at &&
-           (class_count || gospa_measure_targets(call, targets, count, &sparse->offset, &sparse->scale));
+           (class_count ||
+            gospa_measure_targets(call, targets, count, &sparse->offset, &sparse->scale));
 }
 
 typedef struct gospa_gather_job {
@@ -60,16 +61,18 @@ GOSPA_PRIVATE void gospa_gather_row(void *data, size_t i, int worker) {
 GOSPA_PRIVATE int gospa_gather_rows(gospa_call *call, const gospa_sparse_gp *sparse,
                                     const gospa_items *items, const gospa_item_link *links,
                                     size_t first, gospa_matrix rows) {
-    gospa_gather_job job = {&sparse->training, gospa_features_of(items, first), links + first, rows};
+    gospa_gather_job job = {&sparse->training, gospa_features_of(items, first), links + first,
+                            rows};
     return gospa_share(call, 1e3 * (double)rows.rows * (double)rows.columns, rows.rows,
                        gospa_gather_row, &job);
 }
 
 /* The variances of as many items from `first` on as there are rows. Those get L^-1 psi, for
    L L' = P. Latent c of item i is latents[c * items->count + i]. */
-GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                         const gospa_items *items, const gospa_item_link *links,
-                                         size_t first, gospa_matrix rows, gospa_normal *latents) {
+GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra,
+                                         const gospa_sparse_gp *sparse, const gospa_items *items,
+                                         const gospa_item_link *links, size_t first,
+                                         gospa_matrix rows, gospa_normal *latents) {
     if (!gospa_gather_rows(algebra->call, sparse, items, links, first, rows) ||
         !gospa_solve_rows(algebra, sparse->factor, rows))
         return 0;
@@ -84,9 +87,10 @@ GOSPA_PRIVATE int gospa_linked_variances(const gospa_algebra *algebra, const gos
 }
 
 /* The queries' latents, in standard units and with the noise. `whitened` has a row for each. */
-GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra, const gospa_sparse_gp *sparse,
-                                          const gospa_items *queries, const gospa_item_link *links,
-                                          gospa_matrix whitened, gospa_normal *latents) {
+GOSPA_PRIVATE int gospa_sparse_gp_predict(const gospa_algebra *algebra,
+                                          const gospa_sparse_gp *sparse, const gospa_items *queries,
+                                          const gospa_item_link *links, gospa_matrix whitened,
+                                          gospa_normal *latents) {
     if (!gospa_linked_variances(algebra, sparse, queries, links, 0, whitened, latents))
         return 0;
     for (size_t c = 0; c < sparse->weights.rows; c++) {
@@ -114,7 +118,8 @@ GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gosp
     gospa_matrix local = gospa_new_matrix(call, &call->scratch, count, queries->rank - first);
     double *shares = GOSPA_SCRATCH(call, double, count);
     for (size_t i = 0; shares && i < count; i++)
-        gospa_add_floats(1, gospa_features_of(queries, i) + first, gospa_row(local, i), local.columns);
+        gospa_add_floats(1, gospa_features_of(queries, i) + first, gospa_row(local, i),
+                         local.columns);
     if (!shares || !gospa_multiply(algebra, joint, -1, local, local, GOSPA_PRODUCT_LOWER))
         return 0;
     for (size_t i = 0; i < count; i++) {

@@ -50,7 +50,8 @@ GOSPA_PRIVATE int gospa_factor_precision(const gospa_sparse_fit *fit) {
             for (size_t f = 0; f < rank; f++)
                 gospa_row(columns, f)[i] = scale * gospa_row(rows, i)[f];
         }
-        if (!gospa_multiply(&fit->algebra, sparse->factor, 1, columns, columns, GOSPA_PRODUCT_LOWER) ||
+        if (!gospa_multiply(&fit->algebra, sparse->factor, 1, columns, columns,
+                            GOSPA_PRODUCT_LOWER) ||
             !gospa_advance(call, (long)rows.rows))
             return 0;
     }
@@ -66,8 +67,8 @@ GOSPA_PRIVATE double gospa_group_variance(const gospa_sparse_fit *fit, size_t i)
 }
 
 /* A group's link to all its neighbours holds what it alone says of w. So without it, and with the
-   leverage h = psi' P^-1 psi / d, its error and d both grow by 1 / (1 - h). P came from other links,
-   so h can be a little off: the variance is held to what the prior has. */
+   leverage h = psi' P^-1 psi / d, its error and d both grow by 1 / (1 - h). P came from other
+   links, so h can be a little off: the variance is held to what the prior has. */
 GOSPA_PRIVATE int gospa_left_out_variances(const gospa_sparse_fit *fit) {
     const gospa_items *training = &fit->sparse->training;
     size_t count = training->count;
@@ -85,7 +86,8 @@ GOSPA_PRIVATE int gospa_left_out_variances(const gospa_sparse_fit *fit) {
         for (size_t f = 0; f < training->rank; f++)
             prior += (double)features[f] * features[f];
         for (size_t c = 0; c < fit->sparse->weights.rows; c++)
-            fit->left_out[c * count + i].variance = fit->links[i].variance / GOSPA_MAX(kept, own / prior);
+            fit->left_out[c * count + i].variance =
+                fit->links[i].variance / GOSPA_MAX(kept, own / prior);
     }
     return 1;
 }
@@ -146,7 +148,8 @@ GOSPA_PRIVATE double gospa_move_site_means(const gospa_sparse_fit *fit, size_t c
         gospa_normal with = fit->left_out[c * count + i], without = gospa_without_site(with);
         double sign = gospa_latent_sign(fit->sparse->class_count, c, fit->targets[i]);
         double r = gospa_sign_pull(sign * gospa_margin(without));
-        double step = with.mean + sign * r * with.variance / sqrt(without.variance) - fit->observed[i];
+        double step =
+            with.mean + sign * r * with.variance / sqrt(without.variance) - fit->observed[i];
         fit->observed[i] += share * step;
         squares += step * step / with.variance;
     }
@@ -161,12 +164,13 @@ GOSPA_PRIVATE int gospa_fit_class_latent(const gospa_sparse_fit *fit, size_t c) 
     double share = GOSPA_SPARSE_DAMPING, unrest = HUGE_VAL;
     for (size_t i = 0; i < count; i++)
         fit->observed[i] = gospa_latent_sign(sparse->class_count, c, fit->targets[i]);
-    for (int sweep = 0; gospa_solve_latent(fit, c) && sweep < GOSPA_MOST_SPARSE_SWEEPS && unrest > GOSPA_SPARSE_UNREST;
+    for (int sweep = 0; gospa_solve_latent(fit, c) && sweep < GOSPA_MOST_SPARSE_SWEEPS &&
+                        unrest > GOSPA_SPARSE_UNREST;
          sweep++) {
         double before = unrest;
         unrest = gospa_move_site_means(fit, c, share);
         share *= unrest > before ? 0.7 : 1;
-        }
+    }
     sparse->log_likelihood += gospa_latent_likelihood(fit, c, fit->pulls);
     for (size_t i = 0; i < count; i++) {
         double sign = gospa_latent_sign(sparse->class_count, c, fit->targets[i]);
@@ -185,7 +189,8 @@ GOSPA_PRIVATE int gospa_fit_classes(const gospa_sparse_fit *fit) {
     for (size_t c = 0; c < sparse->weights.rows; c++)
         if (!gospa_fit_class_latent(fit, c))
             return 0;
-    sparse->sharpness = gospa_fit_sharpness(sparse->class_count, fit->targets, fit->left_out, sparse->training.count);
+    sparse->sharpness = gospa_fit_sharpness(sparse->class_count, fit->targets, fit->left_out,
+                                            sparse->training.count);
     return 1;
 }
 
@@ -207,7 +212,8 @@ GOSPA_PRIVATE int gospa_fit_values(const gospa_sparse_fit *fit) {
     for (size_t i = 0; i < count; i++) {
         double growth = fit->left_out[i].variance / fit->links[i].variance;
         fit->left_out[i].mean = means[fit->groups[i]];
-        fit->left_out[i].variance = fit->links[i].variance + (growth - 1) * gospa_group_variance(fit, i);
+        fit->left_out[i].variance =
+            fit->links[i].variance + (growth - 1) * gospa_group_variance(fit, i);
     }
     return 1;
 }
@@ -215,8 +221,9 @@ GOSPA_PRIVATE int gospa_fit_values(const gospa_sparse_fit *fit) {
 /* Fits a sparse process that has been begun. `groups` has the first replicate of each item. `links`
    gets the items' links, and `left_out` their latents as the others predict them. */
 GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
-                                      const double *targets, const size_t *groups, gospa_neighbour_finder *find,
-                                      void *data, gospa_item_link *links, gospa_normal *left_out) {
+                                      const double *targets, const size_t *groups,
+                                      gospa_neighbour_finder *find, void *data,
+                                      gospa_item_link *links, gospa_normal *left_out) {
     gospa_block *mark = call->scratch.newest;
     const gospa_items *training = &sparse->training;
     size_t count = training->count;
@@ -230,13 +237,15 @@ GOSPA_PRIVATE int gospa_sparse_gp_fit(gospa_call *call, gospa_sparse_gp *sparse,
     fit.links = linker.links = links;
     fit.earlier = linker.earlier = GOSPA_SCRATCH(call, gospa_item_link, count);
     fit.left_out = left_out;
-    fit.rows = gospa_new_matrix(call, &call->scratch, GOSPA_MIN(count, GOSPA_SPARSE_BLOCK), training->rank);
+    fit.rows = gospa_new_matrix(call, &call->scratch, GOSPA_MIN(count, GOSPA_SPARSE_BLOCK),
+                                training->rank);
     fit.observed = GOSPA_SCRATCH(call, double, count);
     fit.pulls = GOSPA_SCRATCH(call, double, count);
     if (!gospa_begin_algebra(call, &fit.algebra) ||
         !gospa_stage(call, "linking neighbours", count) || !gospa_link_items(&linker) ||
         !gospa_stage(call, "solving the sparse model", 2 * count) ||
-        !gospa_factor_precision(&fit) || !(sparse->class_count ? gospa_fit_classes(&fit) : gospa_fit_values(&fit)))
+        !gospa_factor_precision(&fit) ||
+        !(sparse->class_count ? gospa_fit_classes(&fit) : gospa_fit_values(&fit)))
         return 0;
     gospa_rewind(call, &call->scratch, mark);
     return gospa_is_finite(sparse->log_likelihood) ||

@@ -40,8 +40,8 @@ GOSPA_PRIVATE int gospa_factor_count_terms(const gospa_algebra *algebra, const g
 }
 
 /* Sets the features of the GOSPA term for `count` items from `first` on and, unless the term is
-   local, the variance that those miss. `distances` are theirs to the landmarks, and `room` has space
-   for as many doubles. */
+   local, the variance that those miss. `distances` are theirs to the landmarks, and `room` has
+   space for as many doubles. */
 GOSPA_PRIVATE int gospa_describe_by_distances(const gospa_algebra *algebra,
                                               const gospa_model *model, const float *distances,
                                               size_t first, size_t count, double *room,
@@ -55,7 +55,7 @@ GOSPA_PRIVATE int gospa_describe_by_distances(const gospa_algebra *algebra,
                        items->rank))
         return 0;
     for (size_t i = 0; items->first_local > 0 && i < count; i++) {
- double held =
+        double held =
             gospa_dot(algebra->vectors, gospa_row(rows, i), gospa_row(rows, i), rows.columns);
         items->own[first + i] = gospa_sound_variance(exp(model->parameters[0]) - held, 0);
     }
@@ -77,7 +77,8 @@ GOSPA_PRIVATE int gospa_describe_set(const gospa_algebra *algebra, gospa_arena *
     cross.columns = &state->anchors.set;
     cross.index = &state->anchor_index;
     cross.kernel = GOSPA_SCRATCH(call, double, gospa_product(block, state->chosen_count));
-    if (!gospa_new_items(call, arena, set->count, landmarks + anchors, anchors > 0 ? landmarks : 0, items))
+    if (!gospa_new_items(call, arena, set->count, landmarks + anchors, anchors > 0 ? landmarks : 0,
+                         items))
         return 0;
     for (size_t first = 0; first < set->count && !gospa_failed(call); first += block) {
         gospa_set some = gospa_set_slice(set, first, GOSPA_MIN(block, set->count - first));

@@ -47,7 +47,8 @@ GOSPA_PRIVATE int gospa_solve_on_landmarks(gospa_call *call, gospa_model *model)
     gospa_item_link *links = GOSPA_SCRATCH(call, gospa_item_link, count);
     gospa_vicinity vicinity;
     if (!gospa_begin_vicinity(call, model, &part, training, model->verdicts, &vicinity) ||
-        !gospa_sparse_gp_fit(call, sparse, model->targets, model->first_identical, gospa_survey_vicinity, &vicinity, links, left_out))
+        !gospa_sparse_gp_fit(call, sparse, model->targets, model->first_identical,
+                             gospa_survey_vicinity, &vicinity, links, left_out))
         return 0;
     model->log_likelihood = sparse->log_likelihood;
     if (!model->class_count) {

@@ -24,8 +24,8 @@ GOSPA_PRIVATE void gospa_credit_molecules(const gospa_inquiry *inquiry, size_t i
     memset(room, 0, rank * sizeof *room);
     gospa_add_floats(sparse->scale, gospa_features_of(&inquiry->items, i), room, rank);
     for (size_t j = 0; j < sparse->training.count; j++)
-        shares[j] =
-            sparse->duals.at[j] * gospa_dot_floats(gospa_features_of(&sparse->training, j), room, rank);
+        shares[j] = sparse->duals.at[j] *
+                    gospa_dot_floats(gospa_features_of(&sparse->training, j), room, rank);
     for (size_t k = 0; k < link->count; k++)
         shares[link->items[k]] +=
             sparse->scale * link->weights[k] * sparse->remainders.at[link->items[k]];
@@ -71,8 +71,7 @@ GOSPA_PRIVATE int gospa_credit_count_terms(gospa_inquiry *inquiry, const gospa_l
                        beta);
     memcpy(room, state->sparse.weights.at + first, count * sizeof *room);
     for (size_t k = 0; k < link.count; k++)
-        gospa_add_floats(-beta[k],
-                         gospa_features_of(training, (size_t)link.items[k]) + first, room,
+        gospa_add_floats(-beta[k], gospa_features_of(training, (size_t)link.items[k]) + first, room,
                          count);
     gospa_solve_backward(linker->vectors, state->anchors.factor, room);
     if (!gospa_subset(call, &call->scratch, &inquiry->model->training, link.items, link.count,
@@ -116,9 +115,11 @@ GOSPA_PRIVATE int gospa_give_credit(gospa_inquiry *inquiry, const gospa_linker *
 GOSPA_PRIVATE int gospa_give_covariance(const gospa_inquiry *inquiry, gospa_matrix whitened,
                                         double *covariance) {
     size_t count = inquiry->items.count;
-    return gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries, covariance) &&
+    return gospa_compute_square(inquiry->algebra.call, &inquiry->part, inquiry->queries,
+                                covariance) &&
            gospa_sparse_gp_joint(&inquiry->algebra, &inquiry->state->sparse, &inquiry->items,
-                                 inquiry->links, whitened, gospa_matrix_at(covariance, count, count));
+                                 inquiry->links, whitened,
+                                 gospa_matrix_at(covariance, count, count));
 }
 
 /* If training molecules have this key, the first of them is the nearest, as in a full model. */
@@ -193,7 +194,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
         if (arrays->probabilities)
             memcpy(arrays->probabilities + i * classes, probabilities, classes * sizeof(double));
     }
-    gospa_stretch_by_vicinity( &inquiry.vicinity, inquiry.links);
+    gospa_stretch_by_vicinity(&inquiry.vicinity, inquiry.links);
     return (!(arrays->by_term || arrays->by_molecule) ||
             gospa_give_credit(&inquiry, &linker, arrays)) &&
            (!arrays->covariance || gospa_give_covariance(&inquiry, rows, arrays->covariance));

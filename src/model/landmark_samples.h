@@ -4,10 +4,7 @@
 
 #include "landmarks.h"
 
-#ifndef GOSPA_CLUSTER
 #define GOSPA_CLUSTER 4 /* a drawn molecule and its most similar, in the sample for tuning */
-#define SPREAD 2
-#endif
 
 /* The training molecules in a random order, and which of them have been taken. */
 typedef struct gospa_lottery {
@@ -68,10 +65,10 @@ GOSPA_PRIVATE int gospa_choose_landmarks(gospa_call *call, gospa_model *model,
     for (int round = 0; round < 3; round++) {
         for (size_t k = 0; k < count && taken < state->chosen_count; k++) {
             size_t i = (size_t)lottery.order[k], width = state->landmarks.set.count;
+            size_t share = count / (taken < width ? width : state->chosen_count);
             if (lottery.is_taken[i] || round < (first[i] != i ? 2 : is_crowded[i]))
                 continue;
-            gospa_mark_similar(&lottery, i, count / SPREAD / (taken < width ? width : state->chosen_count),
-                               is_crowded);
+            gospa_mark_similar(&lottery, i, share / 2, is_crowded);
             lottery.is_taken[i] = 1;
             state->chosen[taken++] = (int)i;
             if (taken % 16 == 0 && !gospa_advance(call, 0))
@@ -94,7 +91,8 @@ GOSPA_PRIVATE int gospa_draw_clusters(gospa_call *call, const gospa_model *model
         if (lottery.is_taken[i])
             continue;
         lottery.is_taken[i] = 1;
-        left -= 1 + gospa_mark_similar(&lottery, i, GOSPA_MIN(left, GOSPA_CLUSTER) - 1, lottery.is_taken);
+        left -= 1 + gospa_mark_similar(&lottery, i, GOSPA_MIN(left, GOSPA_CLUSTER) - 1,
+                                       lottery.is_taken);
         if (k % 16 == 15 && !gospa_advance(call, 0))
             return 0;
     }

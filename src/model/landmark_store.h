@@ -8,7 +8,8 @@ GOSPA_PRIVATE void gospa_landmarks_put(gospa_writer *writer, const gospa_model *
     const gospa_landmarks *state = (const gospa_landmarks *)model->state;
     for (size_t k = 0; k < state->chosen_count; k++)
         gospa_put_int(writer, state->chosen[k]);
-    gospa_put_distances(writer, state->distances, model->training.count * state->landmarks.set.count);
+    gospa_put_distances(writer, state->distances,
+                        model->training.count * state->landmarks.set.count);
     gospa_put_sparse_gp(writer, &state->sparse);
 }
 

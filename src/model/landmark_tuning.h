@@ -10,9 +10,7 @@ is what the landmarks make of it. */
 #include "landmark_samples.h"
 #include "tuning.h"
 
-#ifndef GOSPA_TUNING_SAMPLE
-#define GOSPA_TUNING_SAMPLE 2000
-#endif
+#define GOSPA_TUNING_SAMPLE 2000 /* molecules */
 
 GOSPA_PRIVATE double *gospa_targets_at(gospa_call *call, const gospa_model *model,
                                        const int *indices, size_t count) {
@@ -118,7 +116,8 @@ GOSPA_PRIVATE int gospa_tune_on_sample(gospa_call *call, gospa_model *model, gos
     gospa_index index;
     gospa_study study;
     double score;
-    if (!indices || !gospa_draw_clusters(call, model, count, indices) || !gospa_subset(call, &call->scratch, &model->training, indices, count, &sample) ||
+    if (!indices || !gospa_draw_clusters(call, model, count, indices) ||
+        !gospa_subset(call, &call->scratch, &model->training, indices, count, &sample) ||
         !gospa_index_new(call, &call->scratch, sample.profiles, count, &index) ||
         !gospa_study_new(call, kind == GOSPA_KERNEL_GOSPA ? model : &part, &index,
                          gospa_targets_at(call, model, indices, count), count, &study) ||

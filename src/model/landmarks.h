@@ -10,9 +10,7 @@ hybrid it counts as each molecule's own variance. */
 #include "../gp/sparse.h"
 #include "vicinity.h"
 
-#ifndef GOSPA_LEAST_ANCHORS /* lowered by the tests, so that small sets need their links */
-#define GOSPA_LEAST_ANCHORS 1024
-#endif
+#define GOSPA_LEAST_ANCHORS 1024 /* stored models depend on it */
 
 /* Some of the training molecules, and the factor of one part of the kernel among them. */
 typedef struct gospa_span {
@@ -47,7 +45,8 @@ GOSPA_PRIVATE size_t gospa_landmark_count(const gospa_model *model) {
 
 GOSPA_PRIVATE size_t gospa_anchor_count(const gospa_model *model) {
     size_t wanted = (size_t)GOSPA_MAX(model->options.landmarks, GOSPA_LEAST_ANCHORS);
-    return model->options.kernel == GOSPA_KERNEL_GOSPA ? 0 : GOSPA_MIN(model->training.count, wanted);
+    return model->options.kernel == GOSPA_KERNEL_GOSPA ? 0
+                                                       : GOSPA_MIN(model->training.count, wanted);
 }
 
 /* Gives the model its state, with room for the chosen molecules and their distances. */
@@ -67,7 +66,8 @@ GOSPA_PRIVATE gospa_landmarks *gospa_landmarks_new(gospa_call *call, gospa_model
     if (!state->distances ||
         !gospa_index_environments(call, &model->arena, &model->training, &state->environments))
         return NULL;
-    gospa_sort_indices(state->by_key, count, state->by_key + count, gospa_by_key, model->training.keys);
+    gospa_sort_indices(state->by_key, count, state->by_key + count, gospa_by_key,
+                       model->training.keys);
     return state;
 }
 
@@ -96,7 +96,8 @@ GOSPA_PRIVATE int gospa_begin_vicinity(gospa_call *call, const gospa_model *mode
     vicinity->mixture = gospa_mixture_for(call, &part->options);
     vicinity->parameters = part->parameters;
     vicinity->verdicts = verdicts;
-    return gospa_equip_scouts(call, &((const gospa_landmarks *)model->state)->environments, vicinity);
+    return gospa_equip_scouts(call, &((const gospa_landmarks *)model->state)->environments,
+                              vicinity);
 }
 
 /* A full search would cost more than the prediction. So `nearest` is the neighbour that a verdict

@@ -101,7 +101,8 @@ GOSPA_PRIVATE size_t gospa_read_postings(const gospa_seeker *seeker, const gospa
 /* Ranks at most `most` molecules, by a lower bound on their similarity. It skips one molecule
    or, if `groups` is given, all of that one's group. */
 GOSPA_PRIVATE gospa_ranking gospa_find_similar(const gospa_seeker *seeker,
-                                               const gospa_profile *profile, size_t skipped, const size_t *groups, size_t most) {
+                                               const gospa_profile *profile, size_t skipped,
+                                               const size_t *groups, size_t most) {
     gospa_ranking ranking = gospa_ranking_of(most);
     size_t met = gospa_read_postings(seeker, profile);
     for (size_t k = 0; k < met; k++) {

@@ -122,7 +122,7 @@ GOSPA_PRIVATE void gospa_mix_term(const gospa_mixture *mixture, const gospa_term
     gospa_add_scaled(mixture->vectors, weight, sum, slopes, count);
     for (size_t length = 1; length <= lengths; length++)
         GOSPA_PICK(mixture->vectors, gospa_scale_each, f64)
-        (slopes, slopes + length * stride, count);
+    (slopes, slopes + length * stride, count);
 }
 
 /* The kernel on `count` pairs, from a row of each channel that the mixture reads. If `slopes` is

@@ -89,13 +89,16 @@ GOSPA_PRIVATE void gospa_adopt_neighbours(const gospa_ranking *ranking, gospa_it
 }
 
 /* Finds the neighbours, indexes them, and ranks them by their exact similarity. */
-GOSPA_PRIVATE gospa_ranking gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item, int alone, gospa_scout *scout, gospa_item_link *link) {
+GOSPA_PRIVATE gospa_ranking gospa_gather_neighbours(const gospa_vicinity *vicinity, size_t item,
+                                                    int alone, gospa_scout *scout,
+                                                    gospa_item_link *link) {
     const gospa_set *training = &vicinity->model->training;
     const gospa_profile *profile = &vicinity->molecules->profiles[item];
     float *similarities = vicinity->similarities + item * GOSPA_NEIGHBOURS;
     double products[GOSPA_NEIGHBOURS];
     gospa_ranking ranking = gospa_find_similar(
-        &scout->seeker, profile, vicinity->molecules == training ? item : SIZE_MAX, alone ? vicinity->model->first_identical : NULL, GOSPA_NEIGHBOURS);
+        &scout->seeker, profile, vicinity->molecules == training ? item : SIZE_MAX,
+        alone ? vicinity->model->first_identical : NULL, GOSPA_NEIGHBOURS);
     gospa_adopt_neighbours(&ranking, link);
     for (size_t k = 0; k < link->count; k++)
         scout->profiles[k] = training->profiles[link->items[k]];
@@ -177,8 +180,8 @@ GOSPA_PRIVATE void gospa_local_distances(const gospa_vicinity *vicinity, gospa_s
 }
 
 /* A gospa_neighbour_finder. */
-GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int alone, int worker, gospa_item_link *link,
-                                         gospa_matrix kernel) {
+GOSPA_PRIVATE void gospa_survey_vicinity(void *data, size_t item, int alone, int worker,
+                                         gospa_item_link *link, gospa_matrix kernel) {
     const gospa_vicinity *vicinity = (const gospa_vicinity *)data;
     gospa_scout *scout = &vicinity->scouts[worker];
     gospa_ranking similar = gospa_gather_neighbours(vicinity, item, alone, scout, link);

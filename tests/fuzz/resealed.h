@@ -13,7 +13,8 @@
 static inline void *resealed(const char *tag, const uint8_t *bytes, size_t size) {
     if (size < BEFORE_CONTENT + AFTER_CONTENT)
         return NULL;
-    gospa_section section = {tag, 1, bytes + BEFORE_CONTENT, size - BEFORE_CONTENT - AFTER_CONTENT, {0}};
+    gospa_section section = {
+        tag, 1, bytes + BEFORE_CONTENT, size - BEFORE_CONTENT - AFTER_CONTENT, {0}};
     void *file = malloc(size);
     gospa_sections_save(&section, 1, file, size);
     return file;

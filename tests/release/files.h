@@ -1,5 +1,4 @@
-/* One file of each kind that the headers save, and in results.txt what each gives, in millionths.
- */
+/* One file of each kind that the headers save. results.txt has what each gives, in millionths. */
 #ifndef RELEASE_FILES_H
 #define RELEASE_FILES_H
 
