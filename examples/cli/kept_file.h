@@ -1,4 +1,4 @@
-/* The file of kept distances, whose format is in docs/command-line.md: a container that says what
+/* The file of kept distances, whose format is in docs/formats.md: a container that says what
    they depend on, then containers of distances. It only grows, a container at a time, so a kill can
    spoil only the last one. */
 #ifndef KEPT_FILE_H

@@ -1,4 +1,4 @@
-/* ---- The public Gaussian process's file. docs/gaussian-process.md gives the layout. ---- */
+/* ---- The public Gaussian process's file. docs/formats.md gives the layout. ---- */
 #ifndef GOSPA_GP_BARE_STORE_H
 #define GOSPA_GP_BARE_STORE_H
 

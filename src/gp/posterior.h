@@ -224,7 +224,7 @@ GOSPA_PRIVATE int gospa_posterior_joint(gospa_call *call, const gospa_posterior 
     return !gospa_failed(call);
 }
 
-/* docs/gaussian-process.md has the layout. */
+/* docs/formats.md has the layout. */
 GOSPA_PRIVATE void gospa_put_posterior(gospa_writer *writer, const gospa_posterior *posterior) {
     double numbers[5] = {posterior->offset, posterior->scale, posterior->noise,
                          posterior->sharpness, posterior->log_likelihood};

@@ -133,7 +133,7 @@ GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gosp
            gospa_finish_joint(algebra, joint, sparse->noise, sparse->scale);
 }
 
-/* The bytes that the next two put and get; docs/large-sets.md has the layout. */
+/* The bytes that the next two put and get; docs/formats.md has the layout. */
 GOSPA_PRIVATE uint64_t gospa_sparse_gp_bytes(uint64_t count, uint64_t rank, int class_count) {
     return 8 * (1 + gospa_latent_count(class_count) * (rank + count) + (class_count ? 0 : count) +
                 rank * (rank + 1) / 2);

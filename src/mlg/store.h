@@ -1,4 +1,4 @@
-/* ---- A fitted object as a file: one section, MLGK, whose layout is in docs/mlg.md ---- */
+/* ---- A fitted object as a file: one section, MLGK, whose layout is in docs/formats.md ---- */
 #ifndef GOSPA_MLG_STORE_H
 #define GOSPA_MLG_STORE_H
 

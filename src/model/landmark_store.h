@@ -1,4 +1,4 @@
-/* ---- The section of a model on landmarks. docs/large-sets.md gives the layout. ---- */
+/* ---- The section of a model on landmarks. docs/formats.md gives the layout. ---- */
 #ifndef GOSPA_MODEL_LANDMARK_STORE_H
 #define GOSPA_MODEL_LANDMARK_STORE_H
 

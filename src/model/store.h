@@ -1,4 +1,4 @@
-/* ---- A model's file. docs/models.md gives the layout. ---- */
+/* ---- A model's file. docs/formats.md gives the layout. ---- */
 #ifndef GOSPA_MODEL_STORE_H
 #define GOSPA_MODEL_STORE_H
 
