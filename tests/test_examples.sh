@@ -19,11 +19,11 @@ prints() {
     fi
 }
 
-prints examples/distance.c '[0-9]'
+prints examples/distance.c '^3\.80[45], between'
 prints examples/search.c '^paracetamol  *2\.34'
-for example in explain predict suggest; do
-    [ ! -e examples/$example.c ] || prints examples/$example.c '[0-9]'
-done
+prints examples/explain.c 'node 9.00 + missed 4.50 + false 0.00 + edge 1.96$'
+prints examples/predict.c '^CCCCO boils at 1[12][0-9] C'
+prints examples/suggest.c '^round 2: .*Cl.* 2\.[0-9]$'
 
 sed -n '/^    #define GOSPA_IMPL/,/^    }/p' "$work/gospa.h" >"$work/manual.c"
 prints "$work/manual.c" '^butanol boils at 1[12][0-9] '
