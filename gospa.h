@@ -13816,7 +13816,7 @@ GOSPA_PRIVATE int gospa_posterior_joint(gospa_call *call, const gospa_posterior 
     return !gospa_failed(call);
 }
 
-/* docs/gaussian-process.md has the layout. */
+/* docs/formats.md has the layout. */
 GOSPA_PRIVATE void gospa_put_posterior(gospa_writer *writer, const gospa_posterior *posterior) {
     double numbers[5] = {posterior->offset, posterior->scale, posterior->noise,
                          posterior->sharpness, posterior->log_likelihood};
@@ -14232,7 +14232,7 @@ GOSPA_API gospa_status gospa_gp_classify(const gospa_context *context, const gos
 
 #endif /* GOSPA_GP_BARE_PREDICT_H */
 
-/* ---- The public Gaussian process's file. docs/gaussian-process.md gives the layout. ---- */
+/* ---- The public Gaussian process's file. docs/formats.md gives the layout. ---- */
 #ifndef GOSPA_GP_BARE_STORE_H
 #define GOSPA_GP_BARE_STORE_H
 
@@ -14658,7 +14658,7 @@ GOSPA_PRIVATE int gospa_sparse_gp_joint(const gospa_algebra *algebra, const gosp
            gospa_finish_joint(algebra, joint, sparse->noise, sparse->scale);
 }
 
-/* The bytes that the next two put and get; docs/large-sets.md has the layout. */
+/* The bytes that the next two put and get; docs/formats.md has the layout. */
 GOSPA_PRIVATE uint64_t gospa_sparse_gp_bytes(uint64_t count, uint64_t rank, int class_count) {
     return 8 * (1 + gospa_latent_count(class_count) * (rank + count) + (class_count ? 0 : count) +
                 rank * (rank + 1) / 2);
@@ -18271,7 +18271,7 @@ GOSPA_PRIVATE int gospa_landmarks_predict(gospa_call *call, const gospa_model *m
 
 #endif /* GOSPA_MODEL_LANDMARK_PREDICT_H */
 
-/* ---- The section of a model on landmarks. docs/large-sets.md gives the layout. ---- */
+/* ---- The section of a model on landmarks. docs/formats.md gives the layout. ---- */
 #ifndef GOSPA_MODEL_LANDMARK_STORE_H
 #define GOSPA_MODEL_LANDMARK_STORE_H
 
@@ -18932,7 +18932,7 @@ GOSPA_API gospa_status gospa_model_suggest(const gospa_context *context, const g
 
 #endif /* GOSPA_MODEL_SUGGEST_H */
 
-/* ---- A model's file. docs/models.md gives the layout. ---- */
+/* ---- A model's file. docs/formats.md gives the layout. ---- */
 #ifndef GOSPA_MODEL_STORE_H
 #define GOSPA_MODEL_STORE_H
 

@@ -3305,7 +3305,7 @@ GOSPA_API gospa_status gospa_mlg_rows(const gospa_context *context, const gospa_
 
 #endif /* GOSPA_MLG_QUERY_H */
 
-/* ---- A fitted object as a file: one section, MLGK, whose layout is in docs/mlg.md ---- */
+/* ---- A fitted object as a file: one section, MLGK, whose layout is in docs/formats.md ---- */
 #ifndef GOSPA_MLG_STORE_H
 #define GOSPA_MLG_STORE_H
 
