@@ -2705,7 +2705,7 @@ GOSPA_PRIVATE int gospa_grid_new(gospa_call *call, gospa_extent extent, gospa_gr
     size_t rows = gospa_round_up((size_t)extent.rows, GOSPA_WIDEST);
     size_t columns = gospa_round_up((size_t)extent.columns, GOSPA_WIDEST);
     size_t longest = GOSPA_MAX(rows, columns), entries = (size_t)extent.entries;
-    size_t fields = (size_t)(GOSPA_Z + GOSPA_TERM_FIELDS * extent.terms);
+    size_t fields = GOSPA_Z + GOSPA_TERM_FIELDS * (size_t)extent.terms;
     size_t dense = longest * (longest + GOSPA_WIDEST);
     size_t in_slots = GOSPA_MIN(GOSPA_GROUP * entries, dense);
     size_t in_moves = GOSPA_MIN(GOSPA_WIDEST * entries, dense);
@@ -6787,8 +6787,8 @@ GOSPA_PRIVATE int gospa_take_mapping(gospa_mapper *mapper, const int *column_of)
    and those of the new pairs do not count theirs. */
 GOSPA_INLINE gospa_move gospa_rate_trade(const gospa_mapper *mapper, int i, int j, int k, int l) {
     const gospa_overlap *overlap = &mapper->overlap;
-    const double *own = mapper->margin + i * overlap->columns;
-    const double *other = mapper->margin + k * overlap->columns;
+    const double *own = mapper->margin + (ptrdiff_t)i * overlap->columns;
+    const double *other = mapper->margin + (ptrdiff_t)k * overlap->columns;
     int a = gospa_find_link(&overlap->x, i, k), b = a < 0 ? -1 : gospa_find_link(&overlap->y, j, l);
     gospa_move move = {i, j, 0, own[j] - own[l] - other[j]};
     double second = other[l];
@@ -6806,8 +6806,8 @@ GOSPA_INLINE gospa_move gospa_rate_trade(const gospa_mapper *mapper, int i, int 
 GOSPA_PRIVATE void gospa_find_move(gospa_mapper *mapper, int i, int now, gospa_move *best) {
     const gospa_overlap *overlap = &mapper->overlap;
     int columns = overlap->columns, l = mapper->matching.column_of[i];
-    const double *own = mapper->margin + i * columns;
-    const int *barred_until = mapper->barred_until + i * columns;
+    const double *own = mapper->margin + (ptrdiff_t)i * columns;
+    const int *barred_until = mapper->barred_until + (ptrdiff_t)i * columns;
     double undone = l < 0 ? 0 : own[l];
     gospa_move drop = {i, -1, 0, -undone};
     if (l >= 0 && drop.change < GOSPA_MIN(best->change, -mapper->noise))
@@ -7024,7 +7024,7 @@ GOSPA_PRIVATE int gospa_sharing_new(gospa_call *call, gospa_extent extent, gospa
 
 GOSPA_INLINE double *gospa_share_of(const gospa_sharing *sharing, int a, int b) {
     const gospa_overlap *overlap = sharing->overlap;
-    return sharing->share + a * overlap->y.start[overlap->columns] + b;
+    return sharing->share + (ptrdiff_t)a * overlap->y.start[overlap->columns] + b;
 }
 
 /* The most that an open pair can gain by its links, and in local.column_of how. It gets the whole
@@ -7038,7 +7038,8 @@ GOSPA_PRIVATE double gospa_match_links(gospa_sharing *sharing, int i, int j) {
     double *cost = sharing->local_cost, sum = 0;
     gospa_hungarian_set(local, rows, columns, cost, columns, 0);
     for (int row = 0; row < rows; row++, cost += columns) {
-        const unsigned char *state = sharing->state + x->link[a + row].to * overlap->columns;
+        const unsigned char *state =
+            sharing->state + (ptrdiff_t)x->link[a + row].to * overlap->columns;
         const double *share = gospa_share_of(sharing, a + row, b);
         double least = 0;
         int best = -1;

@@ -9,7 +9,7 @@ int main(int argc, char **argv) {
     const char *first = argc > 2 ? argv[1] : "CC(=O)Oc1ccccc1C(=O)O"; /* aspirin */
     const char *second = argc > 2 ? argv[2] : "OC(=O)c1ccccc1O";      /* salicylic acid */
     gospa_molecule *a = NULL, *b = NULL;
-    gospa_interval result;
+    gospa_interval result = {0};
     gospa_error error;
     int failed = gospa_molecule_from_smiles(NULL, first, &a, &error) != GOSPA_OK ||
                  gospa_molecule_from_smiles(NULL, second, &b, &error) != GOSPA_OK;

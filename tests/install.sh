@@ -1,7 +1,7 @@
 #!/bin/sh
 # make check-install: gospa as users get it, outside the checkout. Tools that are absent are named.
 checkout=$(pwd)
-case $TARBALL in /*) tarball=$TARBALL ;; *) tarball=$checkout/$TARBALL ;; esac
+case ${TARBALL:?} in /*) tarball=$TARBALL ;; *) tarball=$checkout/$TARBALL ;; esac
 . tests/cli.sh
 unset MAKEFLAGS BUILD HEADERS GOSPA
 prefix="$work/my tools"

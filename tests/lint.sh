@@ -38,7 +38,8 @@ clang-format --dry-run -Werror "$file"
 case $file in
 *.inc) ;; # a template is checked in the file that includes it
 *.cpp) tidy --checks='-clang-analyzer-*' "$file" -- -std=c++17 -fPIC -Isrc -DGOSPA_NO_SIMD $LINT_FLAGS ;;
-tests/*) tidy --checks='-clang-analyzer-*' "$file" -- $flags -DGOSPA_NO_SIMD ;;
+# A test of the program's parts includes their sources.
+tests/*) tidy --checks='-clang-analyzer-*,-bugprone-suspicious-include' "$file" -- $flags -DGOSPA_NO_SIMD ;;
 examples/*) analyse -DGOSPA_NO_SIMD ;;
 *) analyse ;;
 esac

@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2016 # a dollar in single quotes is awk's
 # The program on the Laplacian kernels, the baselines and TU folders.
 # shellcheck disable=SC2317
 . tests/cli.sh
@@ -62,6 +63,7 @@ mlg_options_reach_the_kernel() {
     for option in '--levels 1' '--radius 2' '--eta 1' '--gamma 1' '--samples 3' '--dimensions 2' \
         --hop-weighting --doubling '--seed 1' --attributes; do
         # shellcheck disable=SC2086
+        # shellcheck disable=SC2046 # the options are split into words
         matrix_to changed shapes --kernel mlg $(printf '%s\n' '--levels 3' '--samples 9' |
             grep -v -e "^${option%% *}") $option
         cmp -s plain changed && complain "$option changes nothing"

@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2016 # a dollar in single quotes is awk's
 # fit, predict, update, suggest and evaluate, on chains whose value is a sum over their atoms.
 . tests/cli.sh
 

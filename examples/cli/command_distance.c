@@ -164,7 +164,7 @@ static void compare_inputs(Comparison *job) {
     job->name = a.count > 1 ? a.name : b.name;
     job->is_lone_pair = count == 1;
     for (size_t i = 0; i < count; i++) {
-        const Record *x = &a.records[i % a.count], *y = &b.records[i % b.count];
+        const Record *x = &a.records[a.count > 1 ? i : 0], *y = &b.records[b.count > 1 ? i : 0];
         if (count > 1)
             progress_within("pairs", (double)i / (double)count, (double)i / (double)count);
         if (x->fault || y->fault)

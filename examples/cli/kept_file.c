@@ -132,7 +132,7 @@ static void create(KeptFile *kept, const Origin *origin) {
 }
 
 static void resume(KeptFile *kept, const Origin *origin, KeptTable *table) {
-    int64_t sound_size;
+    int64_t sound_size = 0;
     char *refusal = read_kept_file(kept, origin, table, &sound_size);
     check_write(kept, !ferror(kept->file));
     if (refusal)

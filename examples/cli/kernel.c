@@ -20,8 +20,9 @@ const KernelType *find_kernel_type(const char *name) {
                                                 &neighbourhood_hash_kernel,
                                                 &vertex_histogram_kernel,
                                                 &edge_histogram_kernel,
-                                                &subsequence_kernel};
-    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+                                                &subsequence_kernel,
+                                                NULL};
+    for (size_t i = 0; kernels[i]; i++)
         if (strcmp(kernels[i]->name, name) == 0)
             return kernels[i];
     return NULL;

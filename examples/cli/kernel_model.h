@@ -20,8 +20,8 @@ typedef struct KernelModel {
     Domain domain;
 } KernelModel;
 
-void *save_kernel_model(const void *model, size_t *size);
+void *save_kernel_model(const void *saved, size_t *size);
 void *load_kernel_model(Options *options, const char *path, const void *bytes, size_t size);
-void free_kernel_model(void *model);
+void free_kernel_model(void *freed);
 
 #endif

@@ -78,7 +78,7 @@ GOSPA_PRIVATE int gospa_grid_new(gospa_call *call, gospa_extent extent, gospa_gr
     size_t rows = gospa_round_up((size_t)extent.rows, GOSPA_WIDEST);
     size_t columns = gospa_round_up((size_t)extent.columns, GOSPA_WIDEST);
     size_t longest = GOSPA_MAX(rows, columns), entries = (size_t)extent.entries;
-    size_t fields = (size_t)(GOSPA_Z + GOSPA_TERM_FIELDS * extent.terms);
+    size_t fields = GOSPA_Z + GOSPA_TERM_FIELDS * (size_t)extent.terms;
     size_t dense = longest * (longest + GOSPA_WIDEST);
     size_t in_slots = GOSPA_MIN(GOSPA_GROUP * entries, dense);
     size_t in_moves = GOSPA_MIN(GOSPA_WIDEST * entries, dense);

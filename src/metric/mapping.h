@@ -114,8 +114,8 @@ GOSPA_PRIVATE int gospa_take_mapping(gospa_mapper *mapper, const int *column_of)
    and those of the new pairs do not count theirs. */
 GOSPA_INLINE gospa_move gospa_rate_trade(const gospa_mapper *mapper, int i, int j, int k, int l) {
     const gospa_overlap *overlap = &mapper->overlap;
-    const double *own = mapper->margin + i * overlap->columns;
-    const double *other = mapper->margin + k * overlap->columns;
+    const double *own = mapper->margin + (ptrdiff_t)i * overlap->columns;
+    const double *other = mapper->margin + (ptrdiff_t)k * overlap->columns;
     int a = gospa_find_link(&overlap->x, i, k), b = a < 0 ? -1 : gospa_find_link(&overlap->y, j, l);
     gospa_move move = {i, j, 0, own[j] - own[l] - other[j]};
     double second = other[l];
@@ -133,8 +133,8 @@ GOSPA_INLINE gospa_move gospa_rate_trade(const gospa_mapper *mapper, int i, int 
 GOSPA_PRIVATE void gospa_find_move(gospa_mapper *mapper, int i, int now, gospa_move *best) {
     const gospa_overlap *overlap = &mapper->overlap;
     int columns = overlap->columns, l = mapper->matching.column_of[i];
-    const double *own = mapper->margin + i * columns;
-    const int *barred_until = mapper->barred_until + i * columns;
+    const double *own = mapper->margin + (ptrdiff_t)i * columns;
+    const int *barred_until = mapper->barred_until + (ptrdiff_t)i * columns;
     double undone = l < 0 ? 0 : own[l];
     gospa_move drop = {i, -1, 0, -undone};
     if (l >= 0 && drop.change < GOSPA_MIN(best->change, -mapper->noise))

@@ -58,7 +58,7 @@ GOSPA_PRIVATE int gospa_sharing_new(gospa_call *call, gospa_extent extent, gospa
 
 GOSPA_INLINE double *gospa_share_of(const gospa_sharing *sharing, int a, int b) {
     const gospa_overlap *overlap = sharing->overlap;
-    return sharing->share + a * overlap->y.start[overlap->columns] + b;
+    return sharing->share + (ptrdiff_t)a * overlap->y.start[overlap->columns] + b;
 }
 
 /* The most that an open pair can gain by its links, and in local.column_of how. It gets the whole
@@ -72,7 +72,8 @@ GOSPA_PRIVATE double gospa_match_links(gospa_sharing *sharing, int i, int j) {
     double *cost = sharing->local_cost, sum = 0;
     gospa_hungarian_set(local, rows, columns, cost, columns, 0);
     for (int row = 0; row < rows; row++, cost += columns) {
-        const unsigned char *state = sharing->state + x->link[a + row].to * overlap->columns;
+        const unsigned char *state =
+            sharing->state + (ptrdiff_t)x->link[a + row].to * overlap->columns;
         const double *share = gospa_share_of(sharing, a + row, b);
         double least = 0;
         int best = -1;
