@@ -33,8 +33,9 @@ static void show(const gospa_explanation *why, const gospa_molecule *x, const go
     }
     for (size_t k = 0; k < why->mismatch_count; k++) {
         gospa_mismatch bond = why->mismatches[k];
-        printf("bond (%d, %d) of order %g against (%d, %d) of order %g costs %.2f\n", bond.x_from,
-               bond.x_to, bond.x_weight, bond.y_from, bond.y_to, bond.y_weight, bond.cost);
+        int in_x = bond.x_weight != 0;
+        printf("bond %d-%d of %s costs %.2f\n", in_x ? bond.x_from : bond.y_from,
+               in_x ? bond.x_to : bond.y_to, in_x ? "propanal" : "ethylamine", bond.cost);
     }
 }
 

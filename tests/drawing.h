@@ -9,6 +9,7 @@
 #include "../examples/cli/layout_clarity.c"
 #include "../examples/cli/layout_rings.c"
 #include "../examples/cli/layout_tree.c"
+#include "../examples/cli/reals.h"
 #include "../examples/cli/skeleton.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
@@ -32,7 +33,7 @@ static inline Flaws flaws_in_drawing(const gospa_molecule *molecule) {
     for (int a = 0; a < skeleton.atom_count; a++)
         for (int b = 0; b < a; b++) {
             double gap = distance_between(points[a], points[b]);
-            if (!isfinite(gap))
+            if (!is_finite(gap))
                 flaws.nearest_atoms = 0;
             else if (are_bonded(&skeleton, a, b))
                 flaws.worst_stretch = fmax(flaws.worst_stretch, fabs(gap - 1));

@@ -189,7 +189,7 @@ static void constant_targets_and_single_items_are_sound(void) {
                 targets[i] = value * 0.1;
             set_term(0, distance, count);
             gospa_gp_free(fit_and_ask(NULL, 1, count, 0));
-            CHECK(means[0] == value * 0.1 && deviations[0] > 0 && deviations[0] < 10);
+            CHECK(means[0] == targets[0] && deviations[0] > 0 && deviations[0] < 10);
         }
     }
 }

@@ -1,6 +1,8 @@
 /* One model, many threads. */
 #include "model_data.h"
 
+#include <fenv.h>
+
 #ifdef _WIN32
 #include <windows.h>
 #else
@@ -18,6 +20,7 @@ static samples *made;
 /* All that a host can do with a model that it shares. */
 typedef struct visit {
     const gospa_model *model;
+    fenv_t mode; /* bits agree only under one mode, and MinGW's new threads start in another */
     int failed;
     gospa_prediction predictions[QUERIES];
     gospa_suggestion suggestion;
@@ -30,6 +33,7 @@ static void *pay_visit(void *data) {
     gospa_measurements more = values_of(made, TRAINED, 2);
     gospa_model *grown = NULL;
     size_t found;
+    fesetenv(&own->mode);
     own->failed =
         gospa_model_predict(NULL, own->model, queries, QUERIES, NULL, own->predictions, NULL) ||
         gospa_model_suggest(NULL, own->model, queries, 5, GOSPA_MAXIMIZE, 1, &own->suggestion,
@@ -63,11 +67,13 @@ static void visit_at_once(visit *visits) {
 #endif
 
 static void check_shared(gospa_fit_options options) {
-    static visit alone, visits[THREADS];
+    static visit visits[THREADS];
+    visit alone = {0};
     gospa_model *model = fitted(values_of(made, 0, TRAINED), options);
     alone.model = model;
+    fegetenv(&alone.mode);
     for (int k = 0; k < THREADS; k++)
-        visits[k].model = model;
+        visits[k] = alone;
     visit_at_once(visits);
     pay_visit(&alone);
     for (const visit *own = visits; own < visits + THREADS; own++) {

@@ -3,10 +3,10 @@
 #include "kernel.h"
 #include "kernel_graph.h"
 #include "kernel_mlg.h"
+#include "reals.h"
 #include "text.h"
 
 #include <limits.h>
-#include <math.h>
 
 #define GRID_STEP 0.2
 
@@ -20,7 +20,7 @@ typedef struct Pairwise {
 
 static int list_epsilons(const Options *options, Options *settings) {
     static const double few[] = {0.4, 1.4, 2.4};
-    int count = !isnan(options->epsilon) ? 1
+    int count = !is_nan(options->epsilon) ? 1
                 : options->epsilon_grid  ? MOST_SETTINGS
                                          : (int)COUNT_OF(few);
     for (int i = 0; i < count; i++) {

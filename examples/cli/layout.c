@@ -65,7 +65,7 @@ static double pose_cost(const Skeleton *skeleton, Fragment fragment, const Point
             Point along = posed(towards(points[atom], points[neighbour_at(skeleton, k)]), pose);
             double sixfold = cos(6 * atan2(along.y, along.x));
             askew += 1.5 * sixfold - 0.7 * square(sixfold);
-            int order = skeleton->bonds[skeleton->links[k] / 2].kekule;
+            int order = (int)skeleton->bonds[skeleton->links[k] / 2].kekule;
             links++;
             if (degree_of(skeleton, atom) == 1)
                 hanging -= along.y * order;

@@ -2,8 +2,8 @@
 
 #include "alloc.h"
 #include "bytes.h"
+#include "reals.h"
 
-#include <math.h>
 
 static unsigned char *extend(Packer *packer, size_t size) {
     packer->bytes = grow(packer->bytes, &packer->capacity, packer->size + size, 1);
@@ -58,7 +58,7 @@ uint64_t unpack_bits(Unpacker *unpacker) {
 
 double unpack_double(Unpacker *unpacker) {
     double number = load_double(take(unpacker, 8));
-    if (!isfinite(number))
+    if (!is_finite(number))
         fail_damaged(unpacker);
     return number;
 }

@@ -1,6 +1,7 @@
 #include "tu_numbers.h"
 
 #include "alloc.h"
+#include "reals.h"
 
 #include <limits.h>
 #include <math.h>
@@ -87,7 +88,7 @@ static int read_spelled_number(TuLines *lines, int whole, double *value) {
     if (strlen(text) < length || text[0] == '\xff' || text[0] == '\xfe')
         return refuse_tu(lines, "this is not plain text: save the file as ASCII or UTF-8");
     if (strspn(text, "+-.0123456789eE") < length || *end || !ends_number(lines, lines->at) ||
-        !isfinite(*value))
+        !is_finite(*value))
         return refuse_tu(lines, "'%s' is not a number", text);
     if (whole && length > 4 && strcmp(text + length - 4, ".000") == 0)
         return refuse_tu(lines, "'%s' could be in thousands: write it without the point", text);

@@ -140,23 +140,23 @@ GOSPA_PRIVATE uint64_t gospa_sparse_gp_bytes(uint64_t count, uint64_t rank, int 
 }
 
 GOSPA_PRIVATE void gospa_put_sparse_gp(gospa_writer *writer, const gospa_sparse_gp *sparse) {
-    const gospa_matrix parts[] = {sparse->weights, sparse->remainders, sparse->duals};
+    const gospa_matrix *parts[] = {&sparse->weights, &sparse->remainders, &sparse->duals};
     gospa_put_doubles(writer, &sparse->sharpness, 1);
     for (size_t k = 0; k < GOSPA_COUNT_OF(parts); k++)
-        for (size_t c = 0; c < parts[k].rows; c++)
-            gospa_put_doubles(writer, gospa_row(parts[k], c), parts[k].columns);
+        for (size_t c = 0; c < parts[k]->rows; c++)
+            gospa_put_doubles(writer, gospa_row(*parts[k], c), parts[k]->columns);
     for (size_t f = 0; f < sparse->factor.rows; f++)
         gospa_put_doubles(writer, gospa_row(sparse->factor, f), f + 1);
 }
 
 /* Into a sparse process that has been begun. */
 GOSPA_PRIVATE int gospa_get_sparse_gp(gospa_reader *reader, gospa_sparse_gp *sparse) {
-    const gospa_matrix parts[] = {sparse->weights, sparse->remainders, sparse->duals};
+    const gospa_matrix *parts[] = {&sparse->weights, &sparse->remainders, &sparse->duals};
     int sound = gospa_get_doubles(reader, &sparse->sharpness, 1) && sparse->sharpness > 0 &&
                 sparse->sharpness < exp(GOSPA_SHARPNESS_RANGE);
     for (size_t k = 0; k < GOSPA_COUNT_OF(parts); k++)
-        for (size_t c = 0; c < parts[k].rows; c++)
-            gospa_get_doubles(reader, gospa_row(parts[k], c), parts[k].columns);
+        for (size_t c = 0; c < parts[k]->rows; c++)
+            gospa_get_doubles(reader, gospa_row(*parts[k], c), parts[k]->columns);
     for (size_t f = 0; sound && f < sparse->factor.rows; f++)
         sound = gospa_get_doubles(reader, gospa_row(sparse->factor, f), f + 1) &&
                 gospa_row(sparse->factor, f)[f] > 0;
