@@ -21,8 +21,8 @@ typedef struct Pairwise {
 static int list_epsilons(const Options *options, Options *settings) {
     static const double few[] = {0.4, 1.4, 2.4};
     int count = !is_nan(options->epsilon) ? 1
-                : options->epsilon_grid  ? MOST_SETTINGS
-                                         : (int)COUNT_OF(few);
+                : options->epsilon_grid   ? MOST_SETTINGS
+                                          : (int)COUNT_OF(few);
     for (int i = 0; i < count; i++) {
         settings[i] = *options;
         settings[i].epsilon =

@@ -4,7 +4,6 @@
 #include "bytes.h"
 #include "reals.h"
 
-
 static unsigned char *extend(Packer *packer, size_t size) {
     packer->bytes = grow(packer->bytes, &packer->capacity, packer->size + size, 1);
     packer->size += size;

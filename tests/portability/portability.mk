@@ -2,21 +2,29 @@
 # make on-NAME runs one. Debian's packages for them are listed in .ci/run.
 
 PLATFORMS = clang tcc musl x86 windows arm
+only = C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule distance release $(1))'
 on-clang: PLATFORM = CC=clang
-# tcc's code is a hundred times slower, so it gets the lighter suites.
-on-tcc: PLATFORM = CC=tcc WARNINGS='-Wall -Werror' \
-    C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule distance release)'
+# tcc's code and an emulated processor are a hundred times slower, so they get the lighter suites;
+# aarch64 adds those that have a NEON path.
+on-tcc: PLATFORM = CC=tcc WARNINGS='-Wall -Werror' $(only)
 on-musl: PLATFORM = CC=musl-gcc LDLIBS='-static -lm'
 on-x86: PLATFORM = CC='gcc -m32 -idirafter /usr/include/x86_64-linux-gnu'
 on-windows: PLATFORM = CC=x86_64-w64-mingw32-gcc EXE=.exe LDLIBS=-lm EMULATOR=wine \
     SCRIPT_SUITES=tests/test_cli_paths.sh
-on-arm: PLATFORM = CC=aarch64-linux-gnu-gcc LDLIBS='-static -lm' EMULATOR=qemu-aarch64
+on-arm: PLATFORM = CC=aarch64-linux-gnu-gcc LDLIBS='-static -lm' EMULATOR=qemu-aarch64 \
+    $(call only,dense mlg)
 
 on-windows exchange: export WINEPREFIX = $(abspath $(BUILD))/wine
 on-windows exchange: export WINEDEBUG = -all
 on-windows exchange: export WINEDLLOVERRIDES = mscoree,mshtml=
 
-.PHONY: portability on-host on-c++ exchange sanitize
+# Left to itself, Wine starts and stops its services around each suite, which takes seconds.
+on-windows: wine-server
+wine-server:
+	@mkdir -p $(WINEPREFIX)
+	@{ wineserver -p60; wine wineboot; } >$(BUILD)/wine.log 2>&1 </dev/null
+
+.PHONY: wine-server portability on-host on-c++ exchange sanitize
 portability: exchange on-host on-c++
 
 on-%:
