@@ -1,10 +1,12 @@
 /* The two commands that write a model. */
+#include "alloc.h"
 #include "commands.h"
 #include "messages.h"
 #include "models.h"
 #include "molecule_learner.h"
 #include "input_targets.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static Output open_model_output(const Options *options) {
@@ -52,26 +54,41 @@ static gospa_model *add_measurements(const Options *options, const gospa_model *
     return updated;
 }
 
-/* Whether one of the `earlier` measurements has the same molecule, id and target as this one. */
-static int is_copy(const gospa_model *model, size_t earlier, size_t index, int is_class) {
-    gospa_training_molecule added = gospa_model_molecule(model, index);
-    for (size_t i = added.first_identical; i < earlier; i++) {
-        gospa_training_molecule old = gospa_model_molecule(model, i);
-        if (old.first_identical == added.first_identical && strcmp(old.id, added.id) == 0 &&
-            (is_class ? old.class_index == added.class_index : old.value == added.value))
-            return 1;
-    }
-    return 0;
+/* A row's number stands in for a missing id, and changes when its file is sorted or edited. */
+static int is_named(const Record *record) {
+    char row[24];
+    snprintf(row, sizeof row, "%zu", record->row);
+    return strcmp(record->id, row) != 0;
+}
+
+static int is_copy(gospa_training_molecule added, gospa_training_molecule old, int by_id,
+                   int is_class) {
+    return old.first_identical == added.first_identical &&
+           (!by_id || strcmp(old.id, added.id) == 0) &&
+           (is_class ? old.class_index == added.class_index : old.value == added.value);
 }
 
 /* A file that has grown still holds last week's rows. Taken twice, they would pass for replicates
-   without noise. Only an updated model tells which molecules are identical. */
+   without noise. Each earlier measurement accounts for one row. Only an updated model tells which
+   molecules are identical. */
 static void drop_copies(const gospa_model *updated, Dataset *added) {
     size_t earlier = gospa_model_describe(updated).count - added->count, count = 0;
-    for (size_t i = 0; i < added->count; i++)
-        if (!is_copy(updated, earlier, earlier + i, added->class_count > 0))
+    char *is_matched = allocate(earlier, 1);
+    for (size_t i = 0; i < added->count; i++) {
+        gospa_training_molecule molecule = gospa_model_molecule(updated, earlier + i);
+        int by_id = is_named(&added->records[i]);
+        size_t old = molecule.first_identical;
+        while (old < earlier &&
+               (is_matched[old] || !is_copy(molecule, gospa_model_molecule(updated, old), by_id,
+                                            added->class_count > 0)))
+            old++;
+        if (old < earlier)
+            is_matched[old] = 1;
+        else
             added->records[count++] = added->records[i];
+    }
     added->count = count;
+    free(is_matched);
 }
 
 /* Takes the place of `model`, and leaves in `added` the records that were new to it. */
