@@ -1,7 +1,7 @@
 /* The Cholesky factor and the inverse beside OpenBLAS, on one thread, in processor time. */
 #define GOSPA_STATIC
 #define GOSPA_IMPLEMENTATION
-#include "check.h"
+#include "../check.h"
 #include "gospa.h"
 
 #include <time.h>

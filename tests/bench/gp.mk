@@ -5,7 +5,7 @@ OPENBLAS_KERNELS = $(shell grep -qs avx512vl /proc/cpuinfo && echo OPENBLAS_CORE
 
 $(BUILD)/tests/bench/cholesky$(EXE): tests/bench/cholesky.c $(LIBRARY)
 	@mkdir -p $(@D)
-	$(COMPILE) -Itests $< -o $@ $(OPENBLAS) $(LDLIBS)
+	$(COMPILE) $< -o $@ $(OPENBLAS) $(LDLIBS)
 
 .PHONY: bench bench-cholesky
 bench: bench-cholesky

@@ -4,7 +4,7 @@
     landmarks SHARED scale COUNT         on a tenth of COUNT analogues of those molecules, then all
  */
 #define _POSIX_C_SOURCE 200809L
-#include "check.h"
+#include "../check.h"
 #include "gospa.h"
 
 #include <stdlib.h>
