@@ -71,6 +71,22 @@ static void every_path_holds_at_the_edges_of_a_vector(void) {
     }
 }
 
+/* On a smaller pair the simplex would finish the work of steps that do not converge. */
+static void the_steps_alone_close_on_directed_graphs(void) {
+    uint64_t seed = 11;
+    gospa_graph x = random_graph(&seed, 129, 3, WITH_ATTRIBUTES | WITH_DIRECTIONS);
+    gospa_graph y = random_graph(&seed, 129, 3, WITH_ATTRIBUTES | WITH_DIRECTIONS);
+    gospa_metric metric = gospa_metric_defaults();
+    gospa_interval interval;
+    metric.tolerance = 0.02;
+    interval = fast(&x, &y, &metric);
+    CHECK(interval.upper - interval.lower <= metric.tolerance * interval.upper);
+    metric.epsilon = 0;
+    CHECK(interval.lower > exact(&x, &y, metric));
+    free_graph(x);
+    free_graph(y);
+}
+
 static void tolerances_beyond_single_precision_close(void) {
     uint64_t seed = 3;
     for (int trial = 0; trial < 24; trial++) {
@@ -293,6 +309,7 @@ static void a_pair_can_be_interrupted_anywhere(void) {
 int main(void) {
     RUN(every_path_holds_the_exact_value_from_no_nodes_up);
     RUN(every_path_holds_at_the_edges_of_a_vector);
+    RUN(the_steps_alone_close_on_directed_graphs);
     RUN(tolerances_beyond_single_precision_close);
     RUN(order_of_graphs_and_of_nodes_changes_no_bit);
     RUN(the_triangle_inequality_holds);

@@ -25,6 +25,7 @@ static void the_graph_has_elements_and_bond_orders(void) {
           gospa_molecule_atom(molecule, 2).aromatic);
     CHECK(gospa_molecule_bond(molecule, 1).ring_size == 0);
     CHECK(gospa_molecule_bond(molecule, 2).kekule == GOSPA_BOND_DOUBLE);
+    CHECK(gospa_molecule_atom(molecule, -1).number == -1);
     CHECK(gospa_molecule_atom(molecule, 7).element == 0 &&
           gospa_molecule_bond(molecule, -1).type == 0);
     graph = gospa_molecule_graph(other);

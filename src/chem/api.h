@@ -75,7 +75,8 @@ GOSPA_API void gospa_molecule_free(gospa_molecule *molecule);
 GOSPA_API gospa_graph gospa_molecule_graph(const gospa_molecule *molecule);
 
 /* The atom at a node of that graph, and the bond at an edge, whose ends are nodes. Nodes are in the
-   order of your atoms, and `number` leads back to them. Out of range, the result is all zeros. */
+   order of your atoms, and `number` leads back to them. Out of range, as for the partner -1 of an
+   unassigned node, an atom's `number` is -1 and all else is 0. */
 GOSPA_API gospa_atom gospa_molecule_atom(const gospa_molecule *molecule, int node);
 GOSPA_API gospa_bond gospa_molecule_bond(const gospa_molecule *molecule, int edge);
 

@@ -166,6 +166,7 @@ GOSPA_API gospa_graph gospa_molecule_graph(const gospa_molecule *molecule) {
 GOSPA_API gospa_atom gospa_molecule_atom(const gospa_molecule *molecule, int node) {
     gospa_atom atom;
     memset(&atom, 0, sizeof atom);
+    atom.number = -1;
     if (molecule && node >= 0 && node < molecule->node_count) {
         const gospa_node_facts *facts = &molecule->nodes[node];
         atom.element = molecule->elements[node];
