@@ -13600,6 +13600,8 @@ GOSPA_PRIVATE int gospa_tune(gospa_call *call, gospa_problem *problem, double *s
 #ifndef GOSPA_GP_POSTERIOR_H
 #define GOSPA_GP_POSTERIOR_H
 
+#define GOSPA_LEAST_EIGENVALUE 0.1 /* of a regression's covariance, as a share of the noise */
+
 /* Arrays have a row of `count` for each latent, and are for standardised targets. */
 typedef struct gospa_posterior {
     size_t count;
@@ -13648,6 +13650,24 @@ GOSPA_PRIVATE int gospa_try_condition(gospa_evidence *evidence, gospa_posterior 
     return 1;
 }
 
+/* An indefinite kernel can cancel the noise along one direction. If the targets happen to lack that
+   direction, the likelihood rises towards the singularity, where predictions are wild. Inverse
+   iteration, which spends `alpha`, finds so small an eigenvalue in a few steps. */
+GOSPA_PRIVATE int gospa_is_nearly_singular(const gospa_evidence *evidence) {
+    gospa_vectors vectors = evidence->algebra.vectors;
+    double *probe = evidence->alpha, growth = 1;
+    uint64_t seed = 1;
+    for (size_t i = 0; i < evidence->count; i++)
+        probe[i] = gospa_random_unit(&seed) - 0.5;
+    for (int step = 0; step < 6; step++) {
+        gospa_solve_vector(vectors, evidence->matrix, probe);
+        growth = sqrt(gospa_dot(vectors, probe, probe, evidence->count));
+        for (size_t i = 0; i < evidence->count; i++)
+            probe[i] /= growth;
+    }
+    return growth * GOSPA_LEAST_EIGENVALUE * gospa_evidence_noise(evidence) > 1;
+}
+
 /* The posterior at the problem's parameter values, in `arena`, which is not the call's scratch.
    `previous`, if given, is that of the leading rows at the same values: a regression extends its
    factor, and asks for no old row unless the covariance proves indefinite and the noise must rise.
@@ -13679,6 +13699,10 @@ GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
         *log_noise -= 0.5;
         while (gospa_raise_noise(call, log_noise) && !gospa_try_condition(&evidence, posterior))
             continue;
+    } else if (!problem->class_count && gospa_is_nearly_singular(&evidence)) {
+        evidence.first_row = 0;
+        *log_noise += log(1 + 2 * GOSPA_LEAST_EIGENVALUE);
+        gospa_try_condition(&evidence, posterior);
     }
     posterior->offset = evidence.offset;
     posterior->scale = evidence.scale;

@@ -181,6 +181,20 @@ static void an_indefinite_kernel_gives_no_false_certainty(void) {
     gospa_gp_free(gp);
 }
 
+/* Two items with one target are more alike than each is to itself. The likelihood then grows
+   without end as their difference cancels the noise. */
+static void a_likelihood_with_no_maximum_gives_sound_predictions(void) {
+    draw(0.2);
+    memcpy(points[1], points[0], sizeof points[0]);
+    targets[1] = targets[0];
+    set_term(0, smooth, 60);
+    training[0][1] = training[0][60] = 1.1;
+    for (size_t q = 0; q < QUERIES; q++)
+        cross[0][q * 60] += 0.02;
+    gospa_gp_free(fit_and_ask(NULL, 1, 60, 0));
+    check_errors(0.26);
+}
+
 static void constant_targets_and_single_items_are_sound(void) {
     draw(0);
     for (size_t count = 1; count <= 21; count += 20) {
@@ -366,6 +380,7 @@ int main(void) {
     RUN(data_without_noise_overcome_its_prior);
     RUN(a_few_equal_items_do_not_take_the_noise_away);
     RUN(an_indefinite_kernel_gives_no_false_certainty);
+    RUN(a_likelihood_with_no_maximum_gives_sound_predictions);
     RUN(constant_targets_and_single_items_are_sound);
     RUN(classes_get_honest_probabilities);
     RUN(threads_change_no_bit);
