@@ -12834,14 +12834,6 @@ GOSPA_PRIVATE int gospa_cholesky(const gospa_algebra *algebra, gospa_matrix matr
     return 1;
 }
 
-/* Likewise, where the first `done` rows hold their factor already. */
-GOSPA_PRIVATE int gospa_extend_cholesky(const gospa_algebra *algebra, gospa_matrix matrix,
-                                        size_t done) {
-    return done == matrix.rows ||
-           (gospa_eliminate(algebra, matrix, done) &&
-            gospa_cholesky(algebra, gospa_submatrix(matrix, done, done, matrix.rows, matrix.rows)));
-}
-
 #endif /* GOSPA_CORE_CHOLESKY_H */
 
 /* ---- What a Gaussian process is fitted to: targets, and a covariance given row by row ---- */
@@ -12956,7 +12948,6 @@ typedef struct gospa_evidence {
 
     gospa_matrix observed, extra; /* y, and the extra variances: a row for each latent */
     size_t latent;                /* the one at hand */
-    size_t first_row;             /* the rows before it hold their factor already */
     gospa_matrix matrix;          /* A, then its factor, then its inverse */
     gospa_matrix upper;           /* the transposed inverse of the factor */
     double *alpha, *inverse_diagonal;
@@ -13035,7 +13026,7 @@ GOSPA_PRIVATE void gospa_fill_hand(void *data, size_t hand, int worker) {
     const gospa_evidence *evidence = (const gospa_evidence *)data;
     double bias = evidence->problem->class_count ? GOSPA_CLASS_BIAS : 0;
     double noise = gospa_evidence_noise(evidence);
-    for (size_t i = evidence->first_row + hand; gospa_goes_on(evidence, i); i += GOSPA_HANDS) {
+    for (size_t i = hand; gospa_goes_on(evidence, i); i += GOSPA_HANDS) {
         const double *values = gospa_fetch_row(evidence, i, 0, worker);
         double *row = gospa_row(evidence->matrix, i);
         for (size_t j = 0; j <= i; j++)
@@ -13060,8 +13051,7 @@ GOSPA_PRIVATE void gospa_solve_evidence(gospa_evidence *evidence) {
    call if A is not positive definite. */
 GOSPA_PRIVATE int gospa_factor_evidence(gospa_evidence *evidence) {
     const gospa_algebra *algebra = &evidence->algebra;
-    if (!gospa_deal_rows(evidence, gospa_fill_hand) ||
-        !gospa_extend_cholesky(algebra, evidence->matrix, evidence->first_row) ||
+    if (!gospa_deal_rows(evidence, gospa_fill_hand) || !gospa_cholesky(algebra, evidence->matrix) ||
         !gospa_invert_factor(algebra, evidence->matrix, evidence->upper))
         return 0;
     for (size_t i = 0; i < evidence->count; i++)
@@ -13668,13 +13658,9 @@ GOSPA_PRIVATE int gospa_is_nearly_singular(const gospa_evidence *evidence) {
     return growth * GOSPA_LEAST_EIGENVALUE * gospa_evidence_noise(evidence) > 1;
 }
 
-/* The posterior at the problem's parameter values, in `arena`, which is not the call's scratch.
-   `previous`, if given, is that of the leading rows at the same values: a regression extends its
-   factor, and asks for no old row unless the covariance proves indefinite and the noise must rise.
- */
+/* The posterior at the problem's parameter values, in `arena`, which is not the call's scratch. */
 GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
-                                  const gospa_problem *problem, const gospa_posterior *previous,
-                                  gospa_posterior *posterior) {
+                                  const gospa_problem *problem, gospa_posterior *posterior) {
     gospa_block *mark;
     gospa_evidence evidence;
     double *log_noise;
@@ -13684,15 +13670,8 @@ GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
     if (!gospa_begin_evidence(call, problem, &evidence) ||
         !gospa_stage(call, "factorising the covariance", 1))
         return 0;
-    if (previous && !problem->class_count && previous->noise == gospa_evidence_noise(&evidence)) {
-        evidence.first_row = previous->count;
-        for (size_t i = 0; i < previous->count; i++)
-            memcpy(gospa_row(posterior->factors, i), gospa_row(previous->factors, i),
-                   (i + 1) * sizeof(double));
-    }
     log_noise = evidence.parameters + evidence.parameter_count - 1;
     if (!gospa_try_condition(&evidence, posterior)) {
-        evidence.first_row = 0;
         while (gospa_raise_noise(call, log_noise) && !gospa_try_condition(&evidence, posterior))
             continue;
         /* Just past the edge the covariance is nearly singular, so go on a little. */
@@ -13700,7 +13679,6 @@ GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
         while (gospa_raise_noise(call, log_noise) && !gospa_try_condition(&evidence, posterior))
             continue;
     } else if (!problem->class_count && gospa_is_nearly_singular(&evidence)) {
-        evidence.first_row = 0;
         *log_noise += log(1 + 2 * GOSPA_LEAST_EIGENVALUE);
         gospa_try_condition(&evidence, posterior);
     }
@@ -14123,7 +14101,7 @@ GOSPA_PRIVATE int gospa_gp_train(gospa_call *call, const gospa_gp_training *trai
     if (!gospa_tune(call, &problem, &score))
         return 0;
     gospa_gp_keep_terms(training, parameters, gp);
-    return gospa_condition(call, &gp->arena, &problem, NULL, &gp->posterior);
+    return gospa_condition(call, &gp->arena, &problem, &gp->posterior);
 }
 
 GOSPA_API gospa_status gospa_gp_fit(const gospa_context *context, const gospa_gp_term *terms,
@@ -17090,7 +17068,7 @@ GOSPA_PRIVATE int gospa_full_fit(gospa_call *call, gospa_model *model, const gos
                gospa_triangle(known) * sizeof(float));
     if (!gospa_tune_model(call, model, tuning, memo, &model->training, &study, full->distances,
                           known) ||
-        !gospa_condition(call, &model->arena, &study.problem, NULL, &full->posterior))
+        !gospa_condition(call, &model->arena, &study.problem, &full->posterior))
         return 0;
     model->log_likelihood = full->posterior.log_likelihood;
     if (!model->class_count) {
@@ -17180,7 +17158,7 @@ GOSPA_PRIVATE int gospa_full_get(gospa_reader *reader, gospa_model *model) {
         return 0;
     gospa_start_from(&study, model->parameters);
     return gospa_list_surprises(reader->call, model, full) &&
-           gospa_condition(reader->call, &model->arena, &study.problem, NULL, &full->posterior);
+           gospa_condition(reader->call, &model->arena, &study.problem, &full->posterior);
 }
 
 static const gospa_engine gospa_full_engine = {"FULL", gospa_full_fit, gospa_full_predict,

@@ -131,20 +131,6 @@ static void large_factors_solve_and_invert(void) {
     gospa_end(&call);
 }
 
-static void a_factor_can_be_extended(void) {
-    gospa_matrix whole, grown;
-    begin(GOSPA_VECTORS_BEST, 1);
-    whole = definite_matrix(230);
-    grown = copy_of(whole);
-    CHECK(gospa_cholesky(&algebra, whole));
-    CHECK(gospa_cholesky(&algebra, gospa_submatrix(grown, 0, 0, 201, 201)));
-    CHECK(gospa_extend_cholesky(&algebra, grown, 201));
-    for (size_t i = 0; i < 230; i++)
-        for (size_t j = 0; j <= i; j++)
-            CHECK_NEAR(gospa_row(grown, i)[j], gospa_row(whole, i)[j], 1e-13);
-    gospa_end(&call);
-}
-
 static void an_indefinite_matrix_is_no_failure(void) {
     double small_matrix[] = {4, 0, 2, 10};
     begin(GOSPA_VECTORS_BEST, 1);
@@ -186,7 +172,6 @@ int main(void) {
     RUN(products_match_plain_loops);
     RUN(factors_solve_and_invert);
     RUN(large_factors_solve_and_invert);
-    RUN(a_factor_can_be_extended);
     RUN(an_indefinite_matrix_is_no_failure);
     RUN(threads_change_no_bit);
     return check_exit_status();

@@ -7,7 +7,6 @@
 #define COUNT 44
 
 static double positions[COUNT], targets[COUNT], power;
-static size_t least_row_asked;
 static gospa_parameter parameters[3];
 static gospa_call call;
 static gospa_arena arena;
@@ -20,7 +19,6 @@ static double kernel(const double *logs, size_t i, size_t j) {
 static void covariance(const void *data, const double *logs, size_t row, double *values,
                        double *slopes, size_t stride) {
     (void)data;
-    least_row_asked = GOSPA_MIN(least_row_asked, row);
     for (size_t j = 0; j <= row; j++) {
         values[j] = kernel(logs, row, j);
         if (slopes) {
@@ -120,7 +118,7 @@ static void predict_next(size_t count, size_t queries, const gospa_posterior *po
 static gospa_posterior standard_posterior(gospa_problem problem, size_t count) {
     gospa_posterior posterior;
     problem.count = count;
-    CHECK(gospa_condition(&call, &arena, &problem, NULL, &posterior));
+    CHECK(gospa_condition(&call, &arena, &problem, &posterior));
     return posterior;
 }
 
@@ -147,36 +145,21 @@ static void leaving_out_and_the_joint_match_smaller_fits(void) {
     end();
 }
 
-static void added_rows_give_a_fresh_posterior(void) {
-    gospa_problem problem = begin(0, COUNT);
-    gospa_posterior fresh = standard_posterior(problem, COUNT), grown;
-    gospa_posterior old = standard_posterior(problem, 30);
-    least_row_asked = COUNT;
-    CHECK(gospa_condition(&call, &arena, &problem, &old, &grown) && least_row_asked == 30);
-    CHECK(grown.offset == fresh.offset && grown.scale == fresh.scale);
-    for (size_t i = 0; i < COUNT; i++) {
-        CHECK_NEAR(grown.weights[i], fresh.weights[i], 1e-11);
-        CHECK_NEAR(grown.left_out[i].variance, fresh.left_out[i].variance, 1e-12);
-    }
-    end();
-}
-
 static void an_indefinite_covariance_is_mended(void) {
     gospa_problem problem = begin(0, COUNT);
     gospa_posterior few, all;
     double means[COUNT], variances[COUNT], joint[COUNT * COUNT];
     power = 4;
     few = standard_posterior(problem, 3);
-    CHECK(gospa_condition(&call, &arena, &problem, &few, &all));
+    all = standard_posterior(problem, COUNT);
     CHECK(few.noise == exp(parameters[2].value) && all.noise > 2 * few.noise);
-    CHECK(all.weights[0] == standard_posterior(problem, COUNT).weights[0]);
     predict_next(3, COUNT - 3, &few, means, variances, joint);
     CHECK_NEAR(joint[0], variances[0], 1e-12);
     CHECK(gospa_cholesky_by_rows(GOSPA_VECTORS_PORTABLE,
                                  gospa_matrix_at(joint, COUNT - 3, COUNT - 3)));
     CHECK(gospa_sound_variance(-0.3, 0.1) == gospa_sound_variance(0.3, 0.1));
     parameters[0].value = NAN;
-    CHECK(!gospa_condition(&call, &arena, &problem, NULL, &all));
+    CHECK(!gospa_condition(&call, &arena, &problem, &all));
     gospa_rewind(&call, &arena, NULL);
     CHECK(gospa_end(&call) == GOSPA_ERROR_NUMERIC);
 }
@@ -218,7 +201,6 @@ int main(void) {
     RUN(gradients_match_finite_differences);
     RUN(tuning_ends_at_the_top_in_few_evaluations);
     RUN(leaving_out_and_the_joint_match_smaller_fits);
-    RUN(added_rows_give_a_fresh_posterior);
     RUN(an_indefinite_covariance_is_mended);
     RUN(propagation_is_near_the_exact_likelihood);
     RUN(sharpness_undoes_overconfidence);

@@ -169,12 +169,4 @@ GOSPA_PRIVATE int gospa_cholesky(const gospa_algebra *algebra, gospa_matrix matr
     return 1;
 }
 
-/* Likewise, where the first `done` rows hold their factor already. */
-GOSPA_PRIVATE int gospa_extend_cholesky(const gospa_algebra *algebra, gospa_matrix matrix,
-                                        size_t done) {
-    return done == matrix.rows ||
-           (gospa_eliminate(algebra, matrix, done) &&
-            gospa_cholesky(algebra, gospa_submatrix(matrix, done, done, matrix.rows, matrix.rows)));
-}
-
 #endif /* GOSPA_CORE_CHOLESKY_H */

@@ -153,7 +153,7 @@ GOSPA_PRIVATE int gospa_gp_train(gospa_call *call, const gospa_gp_training *trai
     if (!gospa_tune(call, &problem, &score))
         return 0;
     gospa_gp_keep_terms(training, parameters, gp);
-    return gospa_condition(call, &gp->arena, &problem, NULL, &gp->posterior);
+    return gospa_condition(call, &gp->arena, &problem, &gp->posterior);
 }
 
 GOSPA_API gospa_status gospa_gp_fit(const gospa_context *context, const gospa_gp_term *terms,

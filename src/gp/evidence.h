@@ -29,7 +29,6 @@ typedef struct gospa_evidence {
 
     gospa_matrix observed, extra; /* y, and the extra variances: a row for each latent */
     size_t latent;                /* the one at hand */
-    size_t first_row;             /* the rows before it hold their factor already */
     gospa_matrix matrix;          /* A, then its factor, then its inverse */
     gospa_matrix upper;           /* the transposed inverse of the factor */
     double *alpha, *inverse_diagonal;
@@ -108,7 +107,7 @@ GOSPA_PRIVATE void gospa_fill_hand(void *data, size_t hand, int worker) {
     const gospa_evidence *evidence = (const gospa_evidence *)data;
     double bias = evidence->problem->class_count ? GOSPA_CLASS_BIAS : 0;
     double noise = gospa_evidence_noise(evidence);
-    for (size_t i = evidence->first_row + hand; gospa_goes_on(evidence, i); i += GOSPA_HANDS) {
+    for (size_t i = hand; gospa_goes_on(evidence, i); i += GOSPA_HANDS) {
         const double *values = gospa_fetch_row(evidence, i, 0, worker);
         double *row = gospa_row(evidence->matrix, i);
         for (size_t j = 0; j <= i; j++)
@@ -133,8 +132,7 @@ GOSPA_PRIVATE void gospa_solve_evidence(gospa_evidence *evidence) {
    call if A is not positive definite. */
 GOSPA_PRIVATE int gospa_factor_evidence(gospa_evidence *evidence) {
     const gospa_algebra *algebra = &evidence->algebra;
-    if (!gospa_deal_rows(evidence, gospa_fill_hand) ||
-        !gospa_extend_cholesky(algebra, evidence->matrix, evidence->first_row) ||
+    if (!gospa_deal_rows(evidence, gospa_fill_hand) || !gospa_cholesky(algebra, evidence->matrix) ||
         !gospa_invert_factor(algebra, evidence->matrix, evidence->upper))
         return 0;
     for (size_t i = 0; i < evidence->count; i++)

@@ -73,13 +73,9 @@ GOSPA_PRIVATE int gospa_is_nearly_singular(const gospa_evidence *evidence) {
     return growth * GOSPA_LEAST_EIGENVALUE * gospa_evidence_noise(evidence) > 1;
 }
 
-/* The posterior at the problem's parameter values, in `arena`, which is not the call's scratch.
-   `previous`, if given, is that of the leading rows at the same values: a regression extends its
-   factor, and asks for no old row unless the covariance proves indefinite and the noise must rise.
- */
+/* The posterior at the problem's parameter values, in `arena`, which is not the call's scratch. */
 GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
-                                  const gospa_problem *problem, const gospa_posterior *previous,
-                                  gospa_posterior *posterior) {
+                                  const gospa_problem *problem, gospa_posterior *posterior) {
     gospa_block *mark;
     gospa_evidence evidence;
     double *log_noise;
@@ -89,15 +85,8 @@ GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
     if (!gospa_begin_evidence(call, problem, &evidence) ||
         !gospa_stage(call, "factorising the covariance", 1))
         return 0;
-    if (previous && !problem->class_count && previous->noise == gospa_evidence_noise(&evidence)) {
-        evidence.first_row = previous->count;
-        for (size_t i = 0; i < previous->count; i++)
-            memcpy(gospa_row(posterior->factors, i), gospa_row(previous->factors, i),
-                   (i + 1) * sizeof(double));
-    }
     log_noise = evidence.parameters + evidence.parameter_count - 1;
     if (!gospa_try_condition(&evidence, posterior)) {
-        evidence.first_row = 0;
         while (gospa_raise_noise(call, log_noise) && !gospa_try_condition(&evidence, posterior))
             continue;
         /* Just past the edge the covariance is nearly singular, so go on a little. */
@@ -105,7 +94,6 @@ GOSPA_PRIVATE int gospa_condition(gospa_call *call, gospa_arena *arena,
         while (gospa_raise_noise(call, log_noise) && !gospa_try_condition(&evidence, posterior))
             continue;
     } else if (!problem->class_count && gospa_is_nearly_singular(&evidence)) {
-        evidence.first_row = 0;
         *log_noise += log(1 + 2 * GOSPA_LEAST_EIGENVALUE);
         gospa_try_condition(&evidence, posterior);
     }

@@ -154,7 +154,7 @@ GOSPA_PRIVATE int gospa_full_fit(gospa_call *call, gospa_model *model, const gos
                gospa_triangle(known) * sizeof(float));
     if (!gospa_tune_model(call, model, tuning, memo, &model->training, &study, full->distances,
                           known) ||
-        !gospa_condition(call, &model->arena, &study.problem, NULL, &full->posterior))
+        !gospa_condition(call, &model->arena, &study.problem, &full->posterior))
         return 0;
     model->log_likelihood = full->posterior.log_likelihood;
     if (!model->class_count) {
@@ -244,7 +244,7 @@ GOSPA_PRIVATE int gospa_full_get(gospa_reader *reader, gospa_model *model) {
         return 0;
     gospa_start_from(&study, model->parameters);
     return gospa_list_surprises(reader->call, model, full) &&
-           gospa_condition(reader->call, &model->arena, &study.problem, NULL, &full->posterior);
+           gospa_condition(reader->call, &model->arena, &study.problem, &full->posterior);
 }
 
 static const gospa_engine gospa_full_engine = {"FULL", gospa_full_fit, gospa_full_predict,
