@@ -262,11 +262,12 @@ GOSPA_PRIVATE int gospa_simplex_step(gospa_simplex *simplex, int line) {
     double slope = sign > 0 ? simplex->above[line] : simplex->below[line];
     double step = fabs(slope - simplex->dual[line]), pivot;
     int released = gospa_blocking_line(simplex, sign, &step), sound;
-    /* The program is feasible, so a step with no end shows that the fault is rounding noise. */
+    /* The program is feasible, so a step with no end shows that the fault is rounding noise or, if
+       it is too large for that, that a pivot on noise has made the basis singular. */
     if (step > GOSPA_NO_SLOPE / 1e50) {
         simplex->merit[line] = 0;
         gospa_rates_clear(rates);
-        return 1;
+        return fabs(simplex->value[line]) < GOSPA_PIVOT_DRIFT;
     }
     for (int k = 0; k < rates->count; k++)
         simplex->dual[rates->lines[k]] -= sign * step * rates->of[rates->lines[k]];

@@ -45,9 +45,25 @@ static void the_largest_pairs_of_esol_are_explained(void) {
     free_molecule_set(&set);
 }
 
+/* On the portable path, the tie rule's simplex pivots on rounding noise in these. */
+static void a_singular_basis_is_started_afresh(void) {
+    static const int pairs[][2] = {{15, 3}, {24, 20}};
+    molecule_set set = read_molecule_set("esol");
+    gospa_context context = {.vectors = GOSPA_VECTORS_PORTABLE};
+    qsort(set.graphs, (size_t)set.count, sizeof *set.graphs, larger_first);
+    for (int k = 0; k < 2; k++) {
+        gospa_explanation *made;
+        CHECK(gospa_explain(&context, &set.graphs[pairs[k][0]], &set.graphs[pairs[k][1]], NULL,
+                            &made, NULL) == GOSPA_OK);
+        gospa_explanation_free(made);
+    }
+    free_molecule_set(&set);
+}
+
 int main(void) {
     RUN(every_molecule_pair_matches);
     RUN(every_graph_pair_matches);
     RUN(the_largest_pairs_of_esol_are_explained);
+    RUN(a_singular_basis_is_started_afresh);
     return check_exit_status();
 }
