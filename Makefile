@@ -3,6 +3,7 @@
 # make lint       format, linter and analyser       make check-data  checks on the public data
 # make bench      speed, beside other programs      make portability other compilers and systems
 # make sanitize   the tests under the sanitizers    make install     also uninstall, dist and clean
+# make fuzz       each parser under libFuzzer       make coverage    the lines that the tests run
 #
 # HEADERS=src builds from the sources without joining them. SHARED is the public data's folder.
 

@@ -1,6 +1,8 @@
 # make portability: the C suites on other compilers and systems, with warnings as errors.
 # make on-NAME runs one. Debian's packages for them are listed in .ci/run.
+# SKIPPED names suites to leave out on the other platforms and under TSan, to save time.
 
+SUITES = $(filter-out $(SKIPPED:%=tests/test_%.c),$(wildcard tests/test_*.c))
 PLATFORMS = clang tcc musl x86 windows arm
 only = C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule distance release $(1))'
 on-clang: PLATFORM = CC=clang
@@ -29,7 +31,7 @@ portability: exchange on-host on-c++
 
 on-%:
 	@$(MAKE) -s test BUILD=$(BUILD)/$* CFLAGS=-O1 WARNINGS='$(WARNINGS) -Werror' SCRIPT_SUITES= \
-	    $(PLATFORM)
+	    C_SUITES='$(SUITES)' $(PLATFORM)
 
 exchange: $(addprefix on-,$(PLATFORMS)) $(BUILD)/tests/test_release
 	@sh tests/run.sh tests/portability/exchange.sh
@@ -62,4 +64,4 @@ sanitize-memory:
 
 sanitize-threads:
 	@$(MAKE) -s test BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -fsanitize=thread -DGOSPA_NO_SIMD' \
-	    SCRIPT_SUITES= C_SUITES="$$(grep -l 'threads' tests/test_*.c | xargs)"
+	    SCRIPT_SUITES= C_SUITES="$$(grep -l 'threads' $(SUITES) | xargs)"
