@@ -133,6 +133,12 @@ rows_without_ids_are_known_wherever_they_move() {
     says 'added 2 measurements'
 }
 
+a_replicate_may_be_named_like_its_row() {
+    lines numbered.csv id,smiles,y 1,CCC,30
+    run update chains.model numbered.csv --target y -o numbered.model
+    says 'added 1 measurement'
+}
+
 suggestions_follow_the_goal() {
     lines pool.smi 'CC(C)C low' 'CCCC measured' 'C( broken' 'OCCCCCCCCCCCCC high' 'CCCCCCCCCCCCCO twin'
     run suggest chains.model pool.smi --batch 1 --maximize
@@ -227,7 +233,7 @@ a_report_keeps_names_as_text() {
 try a_model_predicts_what_it_has_not_seen predictions_stream_in_order a_damaged_model_is_refused \
     a_fit_needs_targets_that_vary a_fit_names_outliers_and_disagreements options_reach_the_model \
     a_classifier_names_a_class other_kernels_share_the_commands an_update_learns_the_new_rows \
-    a_grown_file_adds_only_its_new_rows \
+    a_grown_file_adds_only_its_new_rows a_replicate_may_be_named_like_its_row \
     rows_without_ids_are_known_wherever_they_move suggestions_follow_the_goal \
     evaluate_scores_the_given_splits a_split_is_a_fit_to_the_other_rows \
     bad_splits_are_refused folds_keep_identical_molecules_together folds_share_out_the_classes \

@@ -54,13 +54,6 @@ static gospa_model *add_measurements(const Options *options, const gospa_model *
     return updated;
 }
 
-/* A row's number stands in for a missing id, and changes when its file is sorted or edited. */
-static int is_named(const Record *record) {
-    char row[24];
-    snprintf(row, sizeof row, "%zu", record->row);
-    return strcmp(record->id, row) != 0;
-}
-
 static int is_copy(gospa_training_molecule added, gospa_training_molecule old, int by_id,
                    int is_class) {
     return old.first_identical == added.first_identical &&
@@ -76,7 +69,7 @@ static void drop_copies(const gospa_model *updated, Dataset *added) {
     char *is_matched = allocate(earlier, 1);
     for (size_t i = 0; i < added->count; i++) {
         gospa_training_molecule molecule = gospa_model_molecule(updated, earlier + i);
-        int by_id = is_named(&added->records[i]);
+        int by_id = added->records[i].is_named;
         size_t old = molecule.first_identical;
         while (old < earlier &&
                (is_matched[old] || !is_copy(molecule, gospa_model_molecule(updated, old), by_id,

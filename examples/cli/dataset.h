@@ -10,6 +10,7 @@ typedef struct Record {
     size_t line;  /* where it starts in the file; 0 if that does not apply */
     size_t place; /* among the records that have a graph, from 0: its name in kept distances */
     char *id;
+    int is_named; /* if not, its row stands in for the id, and changes when the file is sorted */
     char *smiles; /* as it was written; empty if the input has none */
     char *fault;  /* why the record is bad, or null */
 

@@ -222,7 +222,8 @@ void report_bad_record(const Options *options, const char *name, const Record *r
 
 static void complete_record(Input *input, Record *record) {
     record->row = ++input->count;
-    if (!record->id || !*record->id) {
+    record->is_named = record->id && *record->id;
+    if (!record->is_named) {
         free(record->id);
         record->id = format_text("%zu", record->row);
     }

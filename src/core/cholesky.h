@@ -146,7 +146,7 @@ GOSPA_PRIVATE int gospa_cholesky_by_rows(gospa_vectors vectors, gospa_matrix mat
 GOSPA_PRIVATE int gospa_eliminate(const gospa_algebra *algebra, gospa_matrix matrix, size_t done) {
     size_t rest = matrix.rows - done;
     gospa_matrix below;
-    if (done == 0 || rest == 0)
+    if (rest == 0)
         return 1;
     below = gospa_submatrix(matrix, done, 0, rest, done);
     return gospa_solve_rows(algebra, gospa_submatrix(matrix, 0, 0, done, done), below) &&

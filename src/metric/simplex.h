@@ -19,6 +19,7 @@ while their lines are tight, and the ratio test is Harris's. */
 #define GOSPA_ZERO_RATE 1e-13  /* rounding noise, in a row or column of the inverse */
 #define GOSPA_LEAST_PIVOT 1e-9 /* a dual that moves more slowly blocks no step */
 #define GOSPA_PIVOT_DRIFT 1e-7 /* if row and column disagree by more, the inverse is worn out */
+#define GOSPA_NOISY_FAULT 1e-7 /* a larger fault cannot come from rounding */
 #define GOSPA_NO_SLOPE 1e300   /* infinity, without its arithmetic */
 
 /* A number for each line, 0 but for the listed ones. */
@@ -267,7 +268,7 @@ GOSPA_PRIVATE int gospa_simplex_step(gospa_simplex *simplex, int line) {
     if (step > GOSPA_NO_SLOPE / 1e50) {
         simplex->merit[line] = 0;
         gospa_rates_clear(rates);
-        return fabs(simplex->value[line]) < GOSPA_PIVOT_DRIFT;
+        return fabs(simplex->value[line]) < GOSPA_NOISY_FAULT;
     }
     for (int k = 0; k < rates->count; k++)
         simplex->dual[rates->lines[k]] -= sign * step * rates->of[rates->lines[k]];
