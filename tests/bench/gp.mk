@@ -13,6 +13,7 @@ bench: bench-cholesky
 bench-cholesky: $(BUILD)/tests/bench/cholesky$(EXE)
 	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(OPENBLAS_KERNELS) $<
 
+# LARGE_TOLERANCE, if given, takes the place of a fit's default in bench-large.
 LANDMARK_SPLITS ?= 2
 ANALOGUES ?= 100000
 
@@ -23,4 +24,4 @@ bench-landmarks: $(BUILD)/tests/bench/landmarks$(EXE)
 	@$< $(SHARED) accuracy $(LANDMARK_SPLITS)
 
 bench-large: $(BUILD)/tests/bench/landmarks$(EXE)
-	@$< $(SHARED) scale $(ANALOGUES)
+	@$< $(SHARED) scale $(ANALOGUES) $(LARGE_TOLERANCE)

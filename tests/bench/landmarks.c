@@ -1,7 +1,7 @@
 /* The model on landmarks.
 
-    landmarks SHARED accuracy SPLITS     beside the full model, on Lipophilicity's first splits
-    landmarks SHARED scale COUNT         on a tenth of COUNT analogues of those molecules, then all
+    landmarks SHARED accuracy SPLITS          beside the full model, on Lipophilicity's first splits
+    landmarks SHARED scale COUNT [TOLERANCE]  on a tenth of COUNT analogues of those, then on all
  */
 #define _POSIX_C_SOURCE 200809L
 #include "../check.h"
@@ -175,13 +175,13 @@ static molecules analogues(size_t count, uint64_t seed) {
     return set;
 }
 
-static void scale_up(size_t count) {
+static void scale_up(size_t count, gospa_fit_options options) {
     molecules test = analogues(SCREENED, 1);
     result got[2];
     for (int step = 0; step < 2; step++) {
         molecules training = analogues(step ? count : count / 10, 2);
         struct rusage usage;
-        got[step] = run(training, test, with_landmarks(256));
+        got[step] = run(training, test, options);
         getrusage(RUSAGE_SELF, &usage);
         printf("%lu analogues, 256 landmarks: fit in %.0f s (%.0f processor seconds), %ld MB, "
                "%.0f screened a second, RMSE %.3f, coverage %.1f%%\n",
@@ -198,14 +198,17 @@ static void scale_up(size_t count) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4 || atoi(argv[3]) < 1) {
-        puts("usage: landmarks SHARED accuracy SPLITS, or landmarks SHARED scale COUNT");
+    gospa_fit_options large = with_landmarks(256);
+    if (argc < 4 || argc > 5 || atoi(argv[3]) < 1) {
+        puts("usage: landmarks SHARED accuracy SPLITS, or SHARED scale COUNT [TOLERANCE]");
         return 2;
     }
+    if (argc == 5)
+        large.metric.tolerance = atof(argv[4]);
     read_table(argv[1]);
     if (strcmp(argv[2], "accuracy") == 0)
         compare_with_the_full_model(argv[1], atoi(argv[3]));
     else
-        scale_up((size_t)atoi(argv[3]));
+        scale_up((size_t)atoi(argv[3]), large);
     return check_exit_status();
 }
