@@ -120,8 +120,29 @@ a_foreign_file_is_refused_and_untouched() {
     fails 'damaged after byte' matrix few.csv --distances own
 }
 
+# tolerance_is T COMMAND ARGUMENTS. The target is constant, so the fit stops before any distance.
+tolerance_is() {
+    tolerance=$1
+    shift
+    rm -f large.kept
+    fails 'nothing to learn' "$@" --target y --distances large.kept
+    fails "made with --tolerance $tolerance, and" fit "$2" --target y -o m --tolerance 0.5 \
+        --distances large.kept
+}
+
+only_a_large_hybrid_widens_its_tolerance() {
+    awk 'BEGIN { print "smiles,y"; for (i = 0; i < 5001; i++) print "C" substr("CNOSF", i % 5 + 1, 1) ",1" }' >large.csv
+    sed '2s/1$//' large.csv >holed.csv
+    tolerance_is 0.1 fit large.csv -o m
+    tolerance_is 0.1 evaluate large.csv --kernel hybrid,counts
+    tolerance_is 0.02 fit large.csv -o m --tolerance 0.02
+    tolerance_is 0.01 fit holed.csv -o m
+    tolerance_is 0.01 fit large.csv -o m --landmarks 0
+    tolerance_is 0.01 evaluate large.csv --kernel hybrid,gospa
+}
+
 try a_failure_leaves_the_old_file a_run_resumes_from_any_cut \
     two_files_keep_their_distances_too kept_distances_serve_another_target_and_command \
-    a_foreign_file_is_refused_and_untouched
+    a_foreign_file_is_refused_and_untouched only_a_large_hybrid_widens_its_tolerance
 is_windows || try a_full_disk_is_a_failure links_and_permissions_are_kept an_interruption_leaves_nothing \
     a_closed_pipe_ends_the_run_quietly

@@ -134,6 +134,7 @@ void run_evaluate(Options *options) {
         fprintf(job.predictions.file, "kernel,split,row,id,measured,%s\n",
                 all.class_count ? "class,probability" : "mean,sd");
     }
+    choose_tolerance(options, &job.data);
     job.kept = open_kept_for_fit(options, &all);
     evaluate_kernels(&job, &report);
     close_kept(job.kept);

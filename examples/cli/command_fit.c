@@ -22,6 +22,7 @@ void run_fit(Options *options) {
     Dataset data = load_measurements(options, options->arguments[0]);
     Dataset training = training_records(&data);
     Model model = {learner_for(options->kernel, &training), NULL};
+    choose_tolerance(options, &training);
     Kept *kept = open_kept_for_fit(options, &data);
     model.state = model.learner->fit(options, &training, kept);
     close_kept(kept);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define LEAST_TO_TELL_CLASSES 20 /* measurements */
+#define LARGE_HYBRID_TOLERANCE 0.1
 
 static const Kernel kernels[] = {
     {"hybrid", FITTED | OWN | ON_DISTANCES, "gospa and counts together; the default for molecules"},
@@ -123,6 +124,30 @@ const Learner *learner_for(const char *kernel, const Dataset *data) {
         fail("the %s kernel needs molecules, and %s holds graphs; try --kernel mlg or gospa",
              kernel, data->name);
     return traits & OWN && data->records->molecule ? &molecule_learner : &kernel_learner;
+}
+
+/* The kernels of one run share their distances, and so their tolerance. */
+static int only_the_hybrid_needs_distances(const char *list) {
+    int has_hybrid = 0;
+    while (list) {
+        const Kernel *kernel = next_kernel(&list);
+        if (strcmp(kernel->name, "hybrid") == 0)
+            has_hybrid = 1;
+        else if (kernel->traits & ON_DISTANCES)
+            return 0;
+    }
+    return has_hybrid;
+}
+
+/* Distances take nearly all of a large fit's time, and are a small part of the hybrid's kernel. */
+void choose_tolerance(Options *options, const Dataset *training) {
+    if (!is_nan(options->tolerance) || training->count <= GOSPA_LANDMARKS_ABOVE ||
+        options->landmarks == 0 || !only_the_hybrid_needs_distances(options->kernel) ||
+        chosen_metric(options, gospa_metric_defaults()).solver != GOSPA_SOLVER_FAST)
+        return;
+    options->tolerance = LARGE_HYBRID_TOLERANCE;
+    note("above %d molecules the hybrid takes --tolerance %g; a narrower one is slower",
+         GOSPA_LANDMARKS_ABOVE, LARGE_HYBRID_TOLERANCE);
 }
 
 Kept *open_kept_for_fit(const Options *options, const Dataset *data) {

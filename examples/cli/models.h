@@ -40,6 +40,10 @@ Dataset load_measurements(Options *options, const char *path);
 Dataset training_records(const Dataset *data);
 
 const Learner *learner_for(const char *kernel, const Dataset *data);
+
+/* Widens the tolerance for a large hybrid, unless one is given. It comes before open_kept_for_fit.
+ */
+void choose_tolerance(Options *options, const Dataset *training);
 Kept *open_kept_for_fit(const Options *options, const Dataset *data);
 
 void save_model(Model model, Output *output); /* and closes the output */

@@ -58,6 +58,8 @@ typedef enum gospa_epsilon_choice {
 
 #define GOSPA_LANDMARKS_AUTOMATIC (-1)
 
+/* Distances take nearly all of a fit's time. On a large set, set metric.tolerance to 0.1 for the
+   hybrid, which is then several times faster and about as accurate. */
 typedef struct gospa_fit_options {
     gospa_kernel kernel;                 /* GOSPA_KERNEL_HYBRID */
     gospa_metric metric;                 /* its defaults, at a wider tolerance; no label_distance */
