@@ -13,7 +13,7 @@ bench: bench-cholesky
 bench-cholesky: $(BUILD)/tests/bench/cholesky$(EXE)
 	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(OPENBLAS_KERNELS) $<
 
-# LARGE_TOLERANCE, if given, takes the place of a fit's default in bench-large.
+# LARGE_FLAGS go to the fits of bench-large, such as --tolerance 0.01.
 LANDMARK_SPLITS ?= 2
 ANALOGUES ?= 100000
 
@@ -21,7 +21,7 @@ ANALOGUES ?= 100000
 bench-long: bench-landmarks bench-large
 
 bench-landmarks: $(BUILD)/tests/bench/landmarks$(EXE)
-	@$< $(SHARED) accuracy $(LANDMARK_SPLITS)
+	@$< $(SHARED) $(LANDMARK_SPLITS)
 
-bench-large: $(BUILD)/tests/bench/landmarks$(EXE)
-	@$< $(SHARED) scale $(ANALOGUES) $(LARGE_TOLERANCE)
+bench-large: $(BUILD)/tests/bench/analogues$(EXE) $(GOSPA)
+	@sh tests/bench/large.sh $< $(ANALOGUES) $(LARGE_FLAGS)

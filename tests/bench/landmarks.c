@@ -1,20 +1,12 @@
-/* The model on landmarks.
-
-    landmarks SHARED accuracy SPLITS          beside the full model, on Lipophilicity's first splits
-    landmarks SHARED scale COUNT [TOLERANCE]  on a tenth of COUNT analogues of those, then on all
- */
-#define _POSIX_C_SOURCE 200809L
+/* landmarks SHARED SPLITS: a model on landmarks beside the full one, on Lipophilicity's splits. */
 #include "../check.h"
 #include "gospa.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #define ROWS 4200
 #define LONGEST 600
-#define SCREENED 2000
 
 typedef struct molecules {
     size_t count;
@@ -23,8 +15,7 @@ typedef struct molecules {
 } molecules;
 
 typedef struct result {
-    double rmse, coverage, nlpd;
-    double fit_seconds, processor_seconds, predict_seconds;
+    double rmse, coverage, nlpd, processor_seconds;
 } result;
 
 static char smiles[ROWS][LONGEST];
@@ -58,10 +49,9 @@ static molecules room_for(size_t count) {
     return set;
 }
 
-/* Does nothing if the text is no molecule. */
 static void add(molecules *set, const char *text, double value) {
     set->values[set->count] = value;
-    set->count += gospa_molecule_from_smiles(NULL, text, &set->at[set->count], NULL) == GOSPA_OK;
+    CHECK(gospa_molecule_from_smiles(NULL, text, &set->at[set->count++], NULL) == GOSPA_OK);
 }
 
 static void release(molecules set) {
@@ -71,26 +61,18 @@ static void release(molecules set) {
     free(set.values);
 }
 
-static double seconds(clockid_t kind) {
-    struct timespec now;
-    clock_gettime(kind, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static result run(molecules training, molecules test, gospa_fit_options options) {
     gospa_measurements data = {training.count, training.at, training.values, NULL, NULL, {0}};
     gospa_prediction *predictions = checked(calloc(test.count, sizeof *predictions), "memory");
-    result got = {0, 0, 0, -seconds(CLOCK_MONOTONIC), -seconds(CLOCK_PROCESS_CPUTIME_ID), 0};
+    result got = {0, 0, 0, 0};
+    clock_t start = clock();
     gospa_model *model;
     gospa_error error;
     gospa_model_fit(NULL, &data, &options, &model, &error);
     checked(model, error.message);
-    got.fit_seconds += seconds(CLOCK_MONOTONIC);
-    got.processor_seconds += seconds(CLOCK_PROCESS_CPUTIME_ID);
-    got.predict_seconds = -seconds(CLOCK_MONOTONIC);
+    got.processor_seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     CHECK(gospa_model_predict(NULL, model, test.at, test.count, NULL, predictions, NULL) ==
           GOSPA_OK);
-    got.predict_seconds += seconds(CLOCK_MONOTONIC);
     for (size_t i = 0; i < test.count; i++) {
         gospa_prediction p = predictions[i];
         double value = test.values[i], share = 1 / (double)test.count;
@@ -146,69 +128,12 @@ static void compare_with_the_full_model(const char *shared, int splits) {
     fclose(file);
 }
 
-/* A molecule of the table with one or two more substituents, each of which shifts its value. */
-static void add_analogue(molecules *set, uint64_t *seed) {
-    static const char *const groups[] = {"(F)", "(Cl)", "(C)",   "(O)",
-                                         "(N)", "(OC)", "(C#N)", "(Br)"};
-    static const double shifts[] = {0.15, 0.7, 0.5, -0.6, -1.0, -0.05, -0.5, 0.85};
-    int parent = random_int(seed, 0, ROWS - 1);
-    double value = values[parent] + 0.6 * (random_unit(seed) - random_unit(seed));
-    char text[LONGEST + 16];
-    strcpy(text, smiles[parent]);
-    for (int left = random_int(seed, 1, 2); left > 0; left--) {
-        char *at = strpbrk(text + random_int(seed, 0, (int)strlen(text) - 1), "cC");
-        int group = random_int(seed, 0, 7);
-        size_t length = strlen(groups[group]);
-        if (!at || !strchr("cCNOn()", at[1]))
-            return;
-        memmove(at + 1 + length, at + 1, strlen(at));
-        memcpy(at + 1, groups[group], length);
-        value += shifts[group];
-    }
-    add(set, text, value);
-}
-
-static molecules analogues(size_t count, uint64_t seed) {
-    molecules set = room_for(count);
-    while (set.count < count)
-        add_analogue(&set, &seed);
-    return set;
-}
-
-static void scale_up(size_t count, gospa_fit_options options) {
-    molecules test = analogues(SCREENED, 1);
-    result got[2];
-    for (int step = 0; step < 2; step++) {
-        molecules training = analogues(step ? count : count / 10, 2);
-        struct rusage usage;
-        got[step] = run(training, test, options);
-        getrusage(RUSAGE_SELF, &usage);
-        printf("%lu analogues, 256 landmarks: fit in %.0f s (%.0f processor seconds), %ld MB, "
-               "%.0f screened a second, RMSE %.3f, coverage %.1f%%\n",
-               (unsigned long)training.count, got[step].fit_seconds, got[step].processor_seconds,
-               usage.ru_maxrss / 1024, SCREENED / got[step].predict_seconds, got[step].rmse,
-               100 * got[step].coverage);
-        fflush(stdout);
-        release(training);
-    }
-    printf("Ten times the molecules take %.1f times as long (target about 10; for 100000, 1200 s "
-           "on two cores and 2048 MB)\n",
-           got[1].processor_seconds / got[0].processor_seconds);
-    release(test);
-}
-
 int main(int argc, char **argv) {
-    gospa_fit_options large = with_landmarks(256);
-    if (argc < 4 || argc > 5 || atoi(argv[3]) < 1) {
-        puts("usage: landmarks SHARED accuracy SPLITS, or SHARED scale COUNT [TOLERANCE]");
+    if (argc != 3 || atoi(argv[2]) < 1) {
+        puts("usage: landmarks SHARED SPLITS");
         return 2;
     }
-    if (argc == 5)
-        large.metric.tolerance = atof(argv[4]);
     read_table(argv[1]);
-    if (strcmp(argv[2], "accuracy") == 0)
-        compare_with_the_full_model(argv[1], atoi(argv[3]));
-    else
-        scale_up((size_t)atoi(argv[3]), large);
+    compare_with_the_full_model(argv[1], atoi(argv[2]));
     return check_exit_status();
 }
