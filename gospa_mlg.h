@@ -297,7 +297,18 @@ GOSPA_API gospa_status gospa_mlg_load(const gospa_context *context, const void *
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__GNUC__) || defined(__clang__)
+/* AddressSanitizer would take minutes to compile the kernels inlined and unrolled. */
+#if defined(__SANITIZE_ADDRESS__)
+#define GOSPA_SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define GOSPA_SANITIZED
+#endif
+#endif
+
+#if defined(GOSPA_SANITIZED) && defined(__GNUC__)
+#define GOSPA_INLINE static inline __attribute__((unused))
+#elif defined(__GNUC__) || defined(__clang__)
 #define GOSPA_INLINE static inline __attribute__((always_inline, unused))
 #elif defined(_MSC_VER)
 #define GOSPA_INLINE static __forceinline
@@ -726,7 +737,9 @@ x86-64 the 16-byte vectors that every such machine has. */
 #define GOSPA_USES(instructions)
 #endif
 
-#if defined(__clang__)
+#if defined(GOSPA_SANITIZED)
+#define GOSPA_UNROLL
+#elif defined(__clang__)
 #define GOSPA_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && __GNUC__ >= 8
 #define GOSPA_UNROLL _Pragma("GCC unroll 32")

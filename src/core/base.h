@@ -12,7 +12,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__GNUC__) || defined(__clang__)
+/* AddressSanitizer would take minutes to compile the kernels inlined and unrolled. */
+#if defined(__SANITIZE_ADDRESS__)
+#define GOSPA_SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define GOSPA_SANITIZED
+#endif
+#endif
+
+#if defined(GOSPA_SANITIZED) && defined(__GNUC__)
+#define GOSPA_INLINE static inline __attribute__((unused))
+#elif defined(__GNUC__) || defined(__clang__)
 #define GOSPA_INLINE static inline __attribute__((always_inline, unused))
 #elif defined(_MSC_VER)
 #define GOSPA_INLINE static __forceinline

@@ -38,7 +38,9 @@ x86-64 the 16-byte vectors that every such machine has. */
 #define GOSPA_USES(instructions)
 #endif
 
-#if defined(__clang__)
+#if defined(GOSPA_SANITIZED)
+#define GOSPA_UNROLL
+#elif defined(__clang__)
 #define GOSPA_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && __GNUC__ >= 8
 #define GOSPA_UNROLL _Pragma("GCC unroll 32")
