@@ -54,12 +54,15 @@ GUESTS = $(patsubst tests/%.c,$(BUILD)/host/%,$(shell grep -L examples/cli tests
 on-host: $(GUESTS) $(BUILD)/host/de_DE
 	@LOCPATH=$(BUILD)/host sh tests/run.sh $(GUESTS)
 
-# make sanitize: all suites under ASan and UBSan, and those that use threads under TSan.
+# make sanitize: the suites under ASan and UBSan, and those that use threads under TSan.
 .PHONY: sanitize-memory sanitize-threads
 sanitize: sanitize-memory sanitize-threads
 
+# These scripts compile programs of their own, which the sanitizers would not reach.
+UNSANITIZED = tests/test_examples.sh tests/test_mlg_header.sh
+
 sanitize-memory:
-	@$(MAKE) -s test BUILD=$(BUILD)/asan CC=clang \
+	@$(MAKE) -s test BUILD=$(BUILD)/asan CC=clang SCRIPT_SUITES='$(filter-out $(UNSANITIZED),$(SCRIPT_SUITES))' \
 	    CFLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 sanitize-threads:
