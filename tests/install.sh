@@ -28,7 +28,7 @@ a_tarball_installs_and_predicts() {
 
 a_clone_installs_into_a_staging_folder_and_uninstalls() {
     quietly git clone "$checkout" clone
-    quietly make -C clone CFLAGS=-O0 PREFIX=/opt/gospa DESTDIR="$work/stage" install
+    quietly make -C clone CFLAGS='-O0 -DGOSPA_NO_SIMD' PREFIX=/opt/gospa DESTDIR="$work/stage" install
     fits_and_predicts "$work/stage/opt/gospa/bin/gospa"
     holds grep -qx prefix=/opt/gospa stage/opt/gospa/share/pkgconfig/gospa.pc
     quietly make -C clone PREFIX=/opt/gospa DESTDIR="$work/stage" uninstall

@@ -37,9 +37,10 @@ esac
 clang-format --dry-run -Werror "$file"
 case $file in
 *.inc) ;; # a template is checked in the file that includes it
-*.cpp) tidy --checks='-clang-analyzer-*' "$file" -- -std=c++17 -fPIC -Isrc -DGOSPA_NO_SIMD $LINT_FLAGS ;;
+*.cpp) tidy --checks='-clang-analyzer-*' "$file" -- -std=c++17 -fPIC -Isrc -DGOSPA_IMPLEMENTED $LINT_FLAGS ;;
 # A test of the program's parts includes their sources.
 tests/*) tidy --checks='-clang-analyzer-*,-bugprone-suspicious-include' "$file" -- $flags -DGOSPA_NO_SIMD ;;
-examples/*) analyse -DGOSPA_NO_SIMD ;;
+# The implementations are checked once, in their headers.
+examples/*) analyse -DGOSPA_IMPLEMENTED -DGOSPA_MLG_IMPLEMENTED ;;
 *) analyse ;;
 esac

@@ -4,7 +4,19 @@
            -o predictor && ./predictor examples/demo/boiling-points.csv
 
    The file is a plain CSV table: ids first, a column named smiles, and the values last. */
-#include <QtWidgets>
+#include <QApplication>
+#include <QFile>
+#include <QFileDialog>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QTextStream>
+#include <QThread>
+#include <QTimer>
 
 #include <atomic>
 #include <memory>

@@ -3,6 +3,11 @@
 # SKIPPED names suites to leave out on the other platforms and under TSan, to save time.
 
 SUITES = $(filter-out $(SKIPPED:%=tests/test_%.c),$(wildcard tests/test_*.c))
+
+# LIGHT_CFLAGS=-O0 saves more: these suites' own code takes longer to optimise than to run.
+LIGHT = $(filter-out %/test_dense.o %/test_mlg.o %/test_posterior.o,$(C_SUITES:%.c=$(BUILD)/%.o))
+$(LIGHT): override CFLAGS += $(LIGHT_CFLAGS)
+
 PLATFORMS = clang tcc musl x86 windows arm
 only = C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule distance release $(1))'
 on-clang: PLATFORM = CC=clang
@@ -62,7 +67,8 @@ sanitize: sanitize-memory sanitize-threads
 UNSANITIZED = tests/test_examples.sh tests/test_mlg_header.sh
 
 sanitize-memory:
-	@$(MAKE) -s test BUILD=$(BUILD)/asan CC=clang SCRIPT_SUITES='$(filter-out $(UNSANITIZED),$(SCRIPT_SUITES))' \
+	@$(MAKE) -s test BUILD=$(BUILD)/asan CC=clang \
+	    SCRIPT_SUITES='$(filter-out $(UNSANITIZED),$(SCRIPT_SUITES))' \
 	    CFLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 sanitize-threads:
