@@ -80,11 +80,12 @@ static inline gospa_measurements classes_of(const samples *made, size_t first, s
     return data;
 }
 
-/* With epsilon fixed, which takes a third of the time. */
+/* With epsilon fixed and rough distances, each of which takes a third of the time. */
 static inline gospa_fit_options quick_options(gospa_kernel kernel) {
     gospa_fit_options options = gospa_fit_defaults();
     options.kernel = kernel;
     options.epsilon_choice = GOSPA_EPSILON_FIXED;
+    options.metric.tolerance = 0.1;
     return options;
 }
 

@@ -35,7 +35,9 @@ static void shuffled_values_give_the_mean(void) {
     };
     uint64_t state = 3;
     double values[COUNT], mean = 0, variance = 0, departure = 0, doubt = 0;
+    gospa_fit_options options = quick_options(GOSPA_KERNEL_HYBRID);
     gospa_model *model;
+    options.metric = gospa_fit_defaults().metric;
     memcpy(values, made->values, sizeof values);
     for (int i = 0; i < COUNT; i++) {
         int j = random_int(&state, i, COUNT - 1);
@@ -46,7 +48,7 @@ static void shuffled_values_give_the_mean(void) {
     }
     for (int i = 0; i < COUNT; i++)
         variance += pow(values[i] - mean, 2) / COUNT;
-    model = fitted_to(values, COUNT, quick_options(GOSPA_KERNEL_HYBRID));
+    model = fitted_to(values, COUNT, options);
     for (int i = COUNT; i < COUNT + 30; i++) {
         gospa_prediction got = predicted(model, made->smiles[i]);
         departure += pow(got.mean - mean, 2) / 30;
