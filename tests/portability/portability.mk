@@ -9,7 +9,7 @@ LIGHT = $(filter-out %/test_dense.o %/test_mlg.o %/test_posterior.o,$(C_SUITES:%
 $(LIGHT): override CFLAGS += $(LIGHT_CFLAGS)
 
 PLATFORMS = clang tcc musl x86 windows arm
-only = C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule release $(1))'
+only = C_SUITES='$(patsubst %,tests/test_%.c,core smiles molfile molecule distance release $(1))'
 on-clang: PLATFORM = CC=clang
 # tcc's code and an emulated processor are a hundred times slower, so they get the lighter suites;
 # aarch64 adds those that have a NEON path.
@@ -19,7 +19,7 @@ on-x86: PLATFORM = CC='gcc -m32 -idirafter /usr/include/x86_64-linux-gnu'
 on-windows: PLATFORM = CC=x86_64-w64-mingw32-gcc EXE=.exe LDLIBS=-lm EMULATOR=wine \
     SCRIPT_SUITES=tests/test_cli_paths.sh
 on-arm: PLATFORM = CC=aarch64-linux-gnu-gcc LDLIBS='-static -lm' EMULATOR=qemu-aarch64 \
-    $(call only,dense distance mlg)
+    $(call only,dense mlg)
 
 on-windows exchange: export WINEPREFIX = $(abspath $(BUILD))/wine
 on-windows exchange: export WINEDEBUG = -all
